@@ -1,0 +1,1 @@
+"""Frames and key frames in, trajectories out. Knows no HTTP, queue or storage."""

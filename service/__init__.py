@@ -1,0 +1,1 @@
+"""The HTTP API, the job queue and the command line around the engine."""
