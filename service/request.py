@@ -1,0 +1,216 @@
+"""What a user asks for (`JobRequest`), and the same once it is checked against a video (`Plan`)."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from engine.task import EngineName, Params, PresetName
+from engine.trajectory import Box, KeyFrames
+from engine.video import VideoIndex
+from service.errors import KeytrackError, invalid_request, quote
+
+MAX_OBJECTS = 2_000
+MAX_KEYFRAMES = 200_000
+"""Over all the objects of a request."""
+MAX_POINTS = 5_000_000
+"""Objects times frames. A result takes about 100 bytes of memory a point."""
+MAX_BOX_SCALE = 4
+"""How many times a box may exceed the picture's longer side."""
+
+Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
+FrameNumber = Annotated[int, Field(ge=0, le=2**31)]
+Attributes = Annotated[
+    dict[Name, Annotated[str, Field(max_length=2_000)] | bool | int | float | None], Field(max_length=100)
+]
+
+
+class StrictModel(BaseModel):
+    """Refuses unknown fields, so that a misspelt name is never silently ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, content: object) -> Self:
+        """Read JSON bytes, or plain Python values. Raises `KeytrackError` naming each mistake."""
+        try:
+            return (
+                cls.model_validate_json(content)
+                if isinstance(content, bytes)
+                else cls.model_validate(content)
+            )
+        except ValidationError as error:
+            raise invalid_request(error.errors()) from None
+
+
+class KeyFrameRequest(StrictModel):
+    """The user's word on one frame, which is named by either `frame` or `time`."""
+
+    frame: FrameNumber | None = Field(default=None, description="Frames count from 0.")
+    time: float | None = Field(
+        default=None, ge=0, description="Seconds. It means the last picture at or before that time."
+    )
+    box: Box | None = Field(description="`[x, y, width, height]` in pixels. Null: absent until the next box.")
+
+    @model_validator(mode="after")
+    def _names_one_frame(self) -> Self:
+        if (self.frame is None) == (self.time is None):
+            raise ValueError("A key frame needs exactly one of frame and time")
+        return self
+
+
+class ObjectRequest(StrictModel):
+    id: Name | None = Field(default=None, description="Defaults to the object's position, from 1.")
+    label: Name | None = None
+    attributes: Attributes = Field(default={}, description="Passed through to the result.")
+    keyframes: list[KeyFrameRequest] = Field(min_length=1, max_length=MAX_KEYFRAMES, fail_fast=True)
+
+
+class JobRequest(StrictModel):
+    video_id: str | None = Field(default=None, description="Required unless the video is sent along.")
+    engine: EngineName | None = Field(
+        default=None, description="Left out: `bitracking` if an object has two or more boxes, else `omrndl`."
+    )
+    preset: PresetName = "tuned"
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    start: FrameNumber = Field(default=0, description="The first frame to report.")
+    end: FrameNumber | None = Field(default=None, description="The last frame to report.")
+    params: Params = Field(default_factory=Params)
+    objects: list[ObjectRequest] = Field(min_length=1, max_length=MAX_OBJECTS, fail_fast=True)
+
+
+class PlannedKeyFrame(BaseModel):
+    frame: int
+    box: Box | None
+
+
+class PlannedObject(BaseModel):
+    id: str
+    label: str | None
+    attributes: Attributes
+    keyframes: list[PlannedKeyFrame]
+
+    def boxes(self) -> KeyFrames:
+        return {key.frame: key.box for key in self.keyframes}
+
+
+class Plan(BaseModel):
+    """A request that fits its video, with every default filled in. It can be posted again as it is."""
+
+    video_id: str | None
+    engine: EngineName
+    preset: PresetName
+    seed: int
+    start: int
+    end: int
+    params: Params
+    objects: list[PlannedObject]
+
+
+def parse_box(text: str) -> Box:
+    """Read `x,y,w,h` as people type it: with commas, semicolons or spaces, in brackets or not."""
+    try:
+        x, y, width, height = map(float, re.split(r"[,;\s]+", text.strip("[]() \t\r\n")))
+    except ValueError:
+        detail = f"box: expected four numbers, x,y,width,height, but got {quote(text)}."
+        raise KeytrackError("invalid_box", detail) from None
+    return x, y, width, height
+
+
+def make_plan(request: JobRequest, index: VideoIndex) -> Plan:
+    """Check `request` against a video and fill in its defaults. Raises `KeytrackError` naming the field."""
+    end = index.frames - 1 if request.end is None else request.end
+    _check_frame("start", request.start, index)
+    _check_frame("end", end, index)
+    if end < request.start:
+        raise KeytrackError("invalid_range", f"end: {end} is before start, which is {request.start}.")
+    _check_size(request.objects, frames=end - request.start + 1)
+
+    objects: dict[str, PlannedObject] = {}
+    for position, wanted in enumerate(request.objects):
+        field = f"objects[{position}]"
+        name = wanted.id or str(position + 1)
+        if name in objects:
+            raise KeytrackError("duplicate_object", f"{field}.id: another object has the id {quote(name)}.")
+        boxes = place_keyframes(f"{field}.keyframes", wanted.keyframes, index)
+        if not any(boxes.values()):
+            raise KeytrackError(
+                "invalid_box", f"{field}.keyframes: object {quote(name)} needs at least one box."
+            )
+        keyframes = [PlannedKeyFrame(frame=frame, box=boxes[frame]) for frame in sorted(boxes)]
+        objects[name] = PlannedObject(
+            id=name, label=wanted.label, attributes=wanted.attributes, keyframes=keyframes
+        )
+
+    most_boxes = max(sum(key.box is not None for key in item.keyframes) for item in objects.values())
+    return Plan(
+        video_id=request.video_id,
+        engine=request.engine or ("bitracking" if most_boxes > 1 else "omrndl"),
+        preset=request.preset,
+        seed=request.seed,
+        start=request.start,
+        end=end,
+        params=request.params,
+        objects=list(objects.values()),
+    )
+
+
+def place_keyframes(field: str, keyframes: Sequence[KeyFrameRequest], index: VideoIndex) -> KeyFrames:
+    """Check key frames against a video and put each at its frame number. `field` is their name in errors."""
+    boxes: KeyFrames = {}
+    for position, key in enumerate(keyframes):
+        place = f"{field}[{position}]"
+        frame = _frame_of(place, key, index)
+        if key.box is not None:
+            _check_box(f"{place}.box", key.box, index)
+        if boxes.setdefault(frame, key.box) != key.box:
+            detail = f"{place}: frame {frame} already has a different key frame. Keep one of the two."
+            raise KeytrackError("duplicate_keyframe", detail)
+    return boxes
+
+
+def _frame_of(field: str, key: KeyFrameRequest, index: VideoIndex) -> int:
+    if key.frame is not None:
+        _check_frame(f"{field}.frame", key.frame, index)
+        return key.frame
+    assert key.time is not None
+    if key.time > index.duration + 0.001:
+        detail = f"{field}.time: {key.time:g} s is past the video's end, at {index.duration:.3f} s."
+        raise KeytrackError("frame_out_of_range", detail)
+    return index.frame_at(key.time)
+
+
+def _check_frame(field: str, frame: int, index: VideoIndex) -> None:
+    if frame >= index.frames:
+        detail = f"{field}: there is no frame {frame}. The video has frames 0 to {index.frames - 1}."
+        raise KeytrackError("frame_out_of_range", detail)
+
+
+def _check_box(field: str, box: Box, index: VideoIndex) -> None:
+    x, y, width, height = box
+    picture = f"the {index.width} x {index.height} picture"
+    if width <= 0 or height <= 0:
+        fault = "has no area. A box is [x, y, width, height], with a width and a height above 0"
+    elif x >= index.width or y >= index.height or x + width <= 0 or y + height <= 0:
+        fault = f"lies outside {picture}. A box is [x, y, width, height] and must overlap it"
+    elif max(width, height) > MAX_BOX_SCALE * max(index.width, index.height):
+        fault = f"is more than {MAX_BOX_SCALE} times the size of {picture}"
+    elif max(box) <= 1 and min(width, height) < 1:
+        fault = f"looks like fractions of the picture. Give it in pixels of {picture}"
+    else:
+        return
+    raise KeytrackError("invalid_box", f"{field}: [{x:g}, {y:g}, {width:g}, {height:g}] {fault}.")
+
+
+def _check_size(objects: Sequence[ObjectRequest], frames: int) -> None:
+    keyframes = sum(len(item.keyframes) for item in objects)
+    if keyframes > MAX_KEYFRAMES:
+        detail = f"objects: {keyframes:,} key frames are more than the {MAX_KEYFRAMES:,} that one job takes."
+        raise KeytrackError("too_many_keyframes", detail)
+    if len(objects) * frames > MAX_POINTS:
+        detail = (
+            f"objects: {len(objects):,} objects over {frames:,} frames are more than the {MAX_POINTS:,} "
+            "points that one job gives. Split the objects over several jobs, or narrow start and end."
+        )
+        raise KeytrackError("too_many_points", detail)
