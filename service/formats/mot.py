@@ -1,0 +1,51 @@
+"""`mot`: MOTChallenge rows. Frames and pixels count from 1, and a frame without a box has no row."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.video import VideoIndex
+from service.formats.cells import Table
+from service.formats.drafts import Drafts, mistake
+from service.formats.selection import EXACT_DECIMALS, Selection
+from service.formats.text import number_rows
+from service.request import JobRequest
+
+ORIGIN = np.array([1, 1, 0, 0])
+"""What a box gains where the top-left pixel is (1, 1)."""
+COLUMN_COUNTS = range(7, 11)
+_GROUND_TRUTH_COLUMNS = 9
+_BOX = ("left", "top", "width", "height")
+
+
+def write(selection: Selection) -> Iterator[bytes]:
+    numbers = np.array(selection.numbers(lowest=1))
+    for positions, points in selection.by_frame():
+        boxes = (points.boxes + ORIGIN).round(EXACT_DECIMALS)
+        rows = np.column_stack([points.frames + 1, numbers[positions], boxes, points.confidence])
+        yield "".join(f"{row},-1,-1,-1\n" for row in number_rows(rows)).encode()
+
+
+def is_header(cells: list[str]) -> bool:
+    """MOT has no header, but people add the one in MOTChallenge's instructions."""
+    return any("bb_left" in cell.lower() for cell in cells)
+
+
+def read(table: Table, first_line: int, index: VideoIndex) -> JobRequest:
+    """Every row from `first_line` on is a key frame, but for those that ground truth says to ignore."""
+    drafts = Drafts(index)
+    table.number_columns = list(range(max(COLUMN_COUNTS)))
+    for line, row in table.rows():
+        if line < first_line or row[0].startswith("#"):
+            continue
+        place, cells = f"line {line}", row[: max(n for n, cell in enumerate(row, 1) if cell)]
+        if len(cells) not in COLUMN_COUNTS:
+            raise mistake(place, f"a MOT row has 7 to 10 numbers, but this one has {len(cells)}.")
+        frame = table.whole_number(place, "a MOT frame", cells[0], lowest=1)
+        number = table.whole_number(place, "a MOT track id", cells[1], lowest=0)
+        x, y, width, height = (table.number(place, *named) for named in zip(_BOX, cells[2:6], strict=True))
+        if len(cells) == _GROUND_TRUTH_COLUMNS and table.number(place, "the flag", cells[6]) == 0:
+            continue
+        box = (round(x - 1, EXACT_DECIMALS), round(y - 1, EXACT_DECIMALS), width, height)
+        drafts.add(place, drafts.object(place, str(number)), frame - 1, box)
+    return drafts.request("In ground truth, a row whose seventh number is 0 is to be ignored.")
