@@ -69,3 +69,10 @@ class Trajectory:
     @property
     def end(self) -> int:
         return self.start + len(self.states) - 1
+
+    def copy_from(self, other: "Trajectory", first: int, last: int) -> None:
+        """Take over the points and reviews of frames `first` to `last` from a trajectory with the same start."""
+        rows = slice(first - self.start, last + 1 - self.start)
+        self.boxes[rows], self.polygons[rows] = other.boxes[rows], other.polygons[rows]
+        self.states[rows], self.confidence[rows] = other.states[rows], other.confidence[rows]
+        self.review += [review for review in other.review if first <= review.start <= last]

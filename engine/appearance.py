@@ -1,0 +1,97 @@
+"""What the engines' dictionaries have in common: object atoms and background atoms that judge particles."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Doubles, Floats
+from engine.coding import Dictionary
+from engine.features import Descriptor
+from engine.geometry import shifted
+from engine.presets import Settings
+from engine.video import Frame
+
+UPDATE_EVERY = 5
+"""Frames between updates of the atoms."""
+
+_SHARPNESS = 5.0
+"""Delta of OMRNDL's Eq 16."""
+_ERROR_SHARPNESS = 300.0
+"""How fast the L1 tracker's likelihood falls with the squared error."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One row for each particle."""
+
+    samples: Floats
+    codes: Floats
+    margins: Floats
+    """The mass that the object atoms explain, less the background atoms' (the sum in Eq 16)."""
+    errors: Floats
+    """The squared error that the object atoms alone leave, as a share of the sample's energy."""
+    log_weights: Floats
+
+
+class Appearance(ABC):
+    """A dictionary that follows one target. Subclasses say how the object atoms come about and change."""
+
+    def __init__(
+        self, frame: Frame, pose: Doubles, describe: Descriptor, settings: Settings, rng: np.random.Generator
+    ) -> None:
+        self.describe, self._settings, self._rng = describe, settings, rng
+        self._shares = describe.weights / np.float32(sum(settings.modalities.values()))
+        self._background = self._sample_background(frame, pose, settings.background_atoms)
+        self._results: list[Floats] = []
+
+    def judge(self, frame: Frame, poses: Doubles) -> Verdict:
+        samples = self.describe(frame, poses)
+        contenders = self._settings.contenders
+        if self._settings.coding.solver == "multiplicative" or len(poses) <= contenders:
+            return self._verdict(samples, self._dictionary.encode(samples))
+        codes = self._dictionary.sketch(samples)
+        best = np.argsort(self._verdict(samples, codes).log_weights)[-contenders:]
+        codes[best] = self._dictionary.encode(samples[best], codes[best])
+        return self._verdict(samples, codes)
+
+    def learn(self, frame: Frame, pose: Doubles, sample: Floats) -> None:
+        """Take a frame's result. The atoms change once enough results have come in."""
+        self._results.append(sample)
+        if len(self._results) == UPDATE_EVERY:
+            self._background = self._sample_background(frame, pose, len(self._background))
+            self._use(self._updated(np.array(self._results)))
+            self._results.clear()
+
+    @abstractmethod
+    def _updated(self, results: Floats) -> Floats:
+        """The object atoms to use after these results."""
+
+    def _use(self, objects: Floats) -> None:
+        self._objects = objects
+        atoms = np.concatenate([objects, self._background])
+        self._dictionary = Dictionary(atoms, self.describe.weights, self._settings.coding)
+        self._signed_masses = self._dictionary.masses.copy()
+        self._signed_masses[len(objects) :] *= -1
+
+    def _verdict(self, samples: Floats, codes: Floats) -> Verdict:
+        margins = codes @ self._signed_masses
+        errors = np.square(samples - codes[:, : len(self._objects)] @ self._objects) @ self._shares
+        log_weights = _SHARPNESS * margins if len(self._background) else -_ERROR_SHARPNESS * errors
+        return Verdict(samples, codes, margins, errors, log_weights)
+
+    def _sample_background(self, frame: Frame, pose: Doubles, count: int) -> Floats:
+        """Patches around the target, at least a quarter of its size away on one axis."""
+        if count == 0:
+            return np.empty((0, len(self.describe.weights)), np.float32)
+        offsets = self._rng.normal(0, 0.6, (count, 2))
+        offsets *= np.maximum(0.25 / np.abs(offsets).max(axis=1, keepdims=True), 1)
+        return self.describe(frame, shifted(pose, offsets * pose[2:4]))
+
+
+def disturbed(frame: Frame, pose: Doubles, describe: Descriptor, count: int) -> Floats:
+    """Samples at a pose and on a spiral of up to two pixels around it, the pose's own first."""
+    turns = np.arange(count)
+    reach = min(2.0, pose[2:4].min() / 16) * np.sqrt(turns / max(count - 1, 1))
+    golden = turns * np.pi * (3 - np.sqrt(5))
+    return describe(frame, shifted(pose, reach[:, None] * np.stack([np.cos(golden), np.sin(golden)], axis=1)))

@@ -1,0 +1,64 @@
+"""Boxes and poses.
+
+A pose is an affine state of six numbers: the centre's x and y, width, height, rotation and skew.
+Every function takes one box or pose, or any stack of them.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Doubles
+
+_UNIT_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+
+
+def pose_of(box: ArrayLike) -> Doubles:
+    """The upright pose that fills a box."""
+    boxes = np.asarray(box, np.float64)
+    size = boxes[..., 2:]
+    return np.concatenate([boxes[..., :2] + size / 2, size, np.zeros_like(size)], axis=-1)
+
+
+def _axes(poses: Doubles) -> Doubles:
+    """(..., 2, 2): the pose's own across and down vectors, as rows."""
+    width, height, rotation, skew = (poses[..., i] for i in range(2, 6))
+    cos, sin = np.cos(rotation), np.sin(rotation)
+    across = np.stack([width * cos, width * sin], axis=-1)
+    down = np.stack([height * (skew * cos - sin), height * (skew * sin + cos)], axis=-1)
+    return np.stack([across, down], axis=-2)
+
+
+def box_of(poses: Doubles) -> Doubles:
+    """The upright box around the ellipse inside a pose: few objects reach into a turned box's corners."""
+    size = np.linalg.norm(_axes(poses), axis=-2)
+    return np.concatenate([poses[..., :2] - size / 2, size], axis=-1)
+
+
+def corners_of(poses: Doubles) -> Doubles:
+    """(..., 4, 2), clockwise from the pose's own top left."""
+    return poses[..., None, :2] + _UNIT_CORNERS @ _axes(poses)
+
+
+def moved(poses: Doubles, steps: Doubles) -> Doubles:
+    """Poses after steps in x, y, log scale, log aspect ratio, rotation and skew."""
+    result = poses + steps
+    result[..., 2] = poses[..., 2] * np.exp(steps[..., 2] + steps[..., 3] / 2)
+    result[..., 3] = poses[..., 3] * np.exp(steps[..., 2] - steps[..., 3] / 2)
+    return result
+
+
+def shifted(pose: Doubles, offsets: Doubles) -> Doubles:
+    """One copy of a pose for each (x, y) row of `offsets`."""
+    poses = np.empty((len(offsets), 6))
+    poses[:] = pose
+    poses[:, :2] += offsets
+    return poses
+
+
+def overlap(first: Doubles, second: Doubles) -> Doubles:
+    """Intersection over union of poses, taken as upright. 0 where either is NaN."""
+    low = np.maximum(first[..., :2] - first[..., 2:4] / 2, second[..., :2] - second[..., 2:4] / 2)
+    high = np.minimum(first[..., :2] + first[..., 2:4] / 2, second[..., :2] + second[..., 2:4] / 2)
+    shared = np.maximum(high - low, 0).prod(axis=-1)
+    union = first[..., 2:4].prod(axis=-1) + second[..., 2:4].prod(axis=-1) - shared
+    return np.asarray(np.nan_to_num(shared / union))

@@ -1,0 +1,62 @@
+"""Each engine's presets, and how a request's `params` change them."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from engine.coding import Coding
+from engine.task import EngineName, ModalityName, Motion, Params, PresetName
+
+ModelName = Literal["learned", "keyframes", "first_frame"]
+"""OMRNDL's dictionary, bitracking's, or the plain L1 tracker's that bitracking's paper compares with."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that tells one tracker from another. Switches that no preset turns off serve the ablations."""
+
+    model: ModelName
+    modalities: dict[ModalityName, float]
+    particles: int
+    motion: tuple[float, ...]
+    """Deviations of a particle's step, in the order of `Motion`'s fields."""
+    coding: Coding = field(default_factory=Coding)
+    forgetting: float = 0.99
+    cells: int = 64
+    """About how many cells a particle's patch has."""
+    object_atoms: int = 20
+    background_atoms: int = 100
+    contenders: int = 20
+    """How many of the best particles under least squares are coded again under the Huber loss."""
+    learning_rounds: int = 10
+    """Most rounds of one dictionary update. 0 freezes the object atoms."""
+    two_step: bool = True
+    fusion: Literal["none", "closest", "best_path"] = "none"
+    """How a forward and a backward pass between two boxes are joined. `none` makes no backward pass."""
+    guided: bool = False
+
+
+_PAPER_MOTION = (5.0, 5.0, 0.01, 0.005, 0.002, 0.001)
+
+_PRESETS: dict[tuple[EngineName, PresetName], Settings] = {
+    ("omrndl", "paper"): Settings("learned", {"intensity": 1, "lbp": 1}, 400, _PAPER_MOTION),
+    ("bitracking", "paper"): Settings(
+        "keyframes", {"intensity": 1}, 400, _PAPER_MOTION, background_atoms=0, fusion="closest"
+    ),
+    ("omrndl", "tuned"): Settings("learned", {"hog": 1, "colour": 1}, 200, _PAPER_MOTION, cells=36),
+    ("bitracking", "tuned"): Settings(
+        "keyframes", {"hog": 1, "colour": 1}, 200, _PAPER_MOTION, cells=36, fusion="closest"
+    ),
+}
+
+
+def settings_for(engine: EngineName, preset: PresetName, params: Params) -> Settings:
+    base = _PRESETS[engine, preset]
+    motion = dict(zip(Motion.model_fields, base.motion, strict=True))
+    if params.motion:
+        motion |= params.motion.model_dump(exclude_none=True)
+    return replace(
+        base,
+        motion=tuple(motion.values()),
+        coding=replace(base.coding, **params.model_dump(include={"sparsity", "solver"}, exclude_none=True)),
+        **params.model_dump(include={"particles", "modalities", "forgetting"}, exclude_none=True),
+    )

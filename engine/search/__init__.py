@@ -1,0 +1,1 @@
+"""Where to look: blind particles, or particles drawn from a response map."""
