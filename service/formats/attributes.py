@@ -6,6 +6,8 @@ is a setting of that tool, which its own export needs and the others leave out.
 
 import json
 import re
+from bisect import bisect_right, insort
+from operator import itemgetter
 
 from service.request import Attributes
 
@@ -15,6 +17,7 @@ CVAT = "cvat:"
 LABEL_STUDIO = "label-studio:"
 
 _CHANGE = re.compile(r"(.+)@([0-9]{1,9})", re.DOTALL)
+_frame = itemgetter(0)
 
 
 def own(attributes: Attributes) -> Attributes:
@@ -27,24 +30,33 @@ def under(prefix: str, attributes: Attributes) -> Attributes:
     return {name.removeprefix(prefix): value for name, value in attributes.items() if name.startswith(prefix)}
 
 
-def timeline(attributes: Attributes) -> tuple[list[int], list[Attributes]]:
-    """The frames where a value changes, in order from 0, and all the values from each one on."""
-    changes: dict[int, Attributes] = {0: {}}
-    for name, value in attributes.items():
-        change = _CHANGE.fullmatch(name)
-        if change and change[1] in attributes:
-            changes.setdefault(int(change[2]), {})[change[1]] = value
-        else:
-            changes[0][name] = value
-    frames = sorted(changes)
-    values = [changes[0]]
-    for frame in frames[1:]:
-        values.append(values[-1] | changes[frame])
-    return frames, values
+class Timeline:
+    """The values that attributes have from frame to frame."""
+
+    def __init__(self, attributes: Attributes) -> None:
+        self.first: Attributes = {}
+        self.changes: dict[str, list[tuple[int, Value]]] = {}
+        """For each name whose value changes, the frames and the new values, in order."""
+        for name, value in attributes.items():
+            change = _CHANGE.fullmatch(name)
+            if change and change[1] in attributes:
+                insort(self.changes.setdefault(change[1], []), (int(change[2]), value), key=_frame)
+            else:
+                self.first[name] = value
+
+    def at(self, frame: int) -> Attributes:
+        values = dict(self.first)
+        for name, changes in self.changes.items():
+            if passed := bisect_right(changes, frame, key=_frame):
+                values[name] = changes[passed - 1][1]
+        return values
+
+    def change_frames(self) -> list[int]:
+        return sorted({frame for changes in self.changes.values() for frame, _ in changes})
 
 
 def flatten(by_frame: dict[int, Attributes]) -> Attributes:
-    """The inverse of `timeline`: each name's first value, and its later changes as `name@frame`."""
+    """The inverse of `Timeline`: each name's first value, and its later changes as `name@frame`."""
     attributes: Attributes = {}
     current: Attributes = {}
     for frame in sorted(by_frame):

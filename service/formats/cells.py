@@ -18,6 +18,8 @@ DELIMITERS = ("\t", ";", ",", "|", " ")
 _TOP_ROWS = 100
 _TOP_CHARACTERS = 100_000
 
+_PLAIN = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
+_PLAIN_WITH_ONE_READING = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,2})?")
 _TWO_READINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _NUMBER = {
     ".": re.compile(
@@ -36,13 +38,17 @@ class Table:
     def __init__(self, text: str, delimiter: str) -> None:
         self._text = text
         self._delimiter = delimiter
+        self._is_plain = (_PLAIN if delimiter == "," else _PLAIN_WITH_ONE_READING).fullmatch
         self.number_columns: list[int] = []
         """The cells of a row that can show which decimal mark the file uses."""
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, strict: bool = True) -> Iterator[Row]:
         """The rows that aren't blank, without the space around their cells."""
         reader = csv.reader(
-            io.StringIO(self._text, newline=""), delimiter=self._delimiter, skipinitialspace=True
+            io.StringIO(self._text, newline=""),
+            delimiter=self._delimiter,
+            skipinitialspace=True,
+            strict=strict,
         )
         try:
             for row in reader:
@@ -54,10 +60,14 @@ class Table:
 
     def top(self) -> list[Row]:
         """The rows among which the table must begin, after any title."""
-        return list(islice(Table(self._text[:_TOP_CHARACTERS], self._delimiter).rows(), _TOP_ROWS))
+        return list(
+            islice(Table(self._text[:_TOP_CHARACTERS], self._delimiter).rows(strict=False), _TOP_ROWS)
+        )
 
     def number(self, place: str, name: str, cell: str) -> float:
         """The cell's value. One such as 1,234 is read as the file's other numbers show, or else refused."""
+        if self._is_plain(cell):
+            return float(cell)
         cell = cell.replace("\u2212", "-")
         if two_readings := _TWO_READINGS.fullmatch(cell):
             readings = [_read(cell, self._decimal_mark(place, name, cell, two_readings[1]))]
@@ -94,6 +104,11 @@ class Table:
                     readings = [mark for mark in ".," if _read(cell, mark) is not None]
                     marks.update(readings if len(readings) == 1 else ())
         return marks
+
+
+def is_comment(cells: list[str]) -> bool:
+    """A row of data may begin with # too, in an id, but then it goes on with numbers."""
+    return cells[0].startswith("#") and not any(map(is_number, cells[1:]))
 
 
 def is_number(cell: str) -> bool:

@@ -1,14 +1,13 @@
 """`coco`: a ZIP of pictures and one file of instances, laid out as CVAT and Datumaro expect."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any
 
 from engine.video import Video
-from service.formats.attributes import own, timeline
+from service.formats.attributes import Timeline, own
 from service.formats.dataset import Entry, samples, with_pictures, zipped
 from service.formats.selection import EXACT_DECIMALS, Selection
-from service.formats.text import json_array, json_opening
+from service.formats.text import json_array, json_opening, json_value
 
 
 def write(selection: Selection, video: Video) -> Iterator[bytes]:
@@ -38,14 +37,13 @@ def _instances(selection: Selection, images: list[dict[str, Any]]) -> Iterator[b
 def _annotations(selection: Selection) -> Iterator[list[dict[str, Any]]]:
     _, classes = selection.classes()
     numbers = selection.numbers(lowest=1)
-    timelines = [timeline(own(item.attributes)) for item in selection.objects]
+    timelines = [Timeline(own(item.attributes)) for item in selection.objects]
     count = 0
     for sample in samples(selection):
         batch = []
         for position, box in zip(sample.positions.tolist(), sample.boxes.tolist(), strict=True):
             count += 1
-            changes, values = timelines[position]
-            attributes = values[bisect_right(changes, sample.frame) - 1]
+            attributes = timelines[position].at(sample.frame) | {"track_id": numbers[position]}
             batch.append(
                 {
                     "id": count,
@@ -55,7 +53,7 @@ def _annotations(selection: Selection) -> Iterator[list[dict[str, Any]]]:
                     "area": round(box[2] * box[3], EXACT_DECIMALS),
                     "iscrowd": 0,
                     "segmentation": [],
-                    "attributes": {**attributes, "track_id": numbers[position]},
+                    "attributes": json_value(attributes),
                 }
             )
         yield batch

@@ -3,7 +3,6 @@
 import io
 import math
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.sax import SAXParseException
@@ -18,7 +17,7 @@ from defusedxml import DefusedXmlException
 from engine.trajectory import Box, State
 from engine.video import VideoIndex
 from service.errors import quote
-from service.formats.attributes import CVAT, as_text, flatten, own, timeline, under
+from service.formats.attributes import CVAT, Timeline, as_text, flatten, own
 from service.formats.drafts import Drafts, mistake, unreadable, upright
 from service.formats.selection import BATCH, DEFAULT_LABEL, EXACT_DECIMALS, Selection, Track, corners
 from service.formats.text import number_rows
@@ -64,9 +63,9 @@ def _head(selection: Selection, described: list[Attributes]) -> str:
     mutable: dict[str, dict[str, bool]] = {}
     for item, attributes in zip(selection.objects, described, strict=True):
         names = mutable.setdefault(item.label or DEFAULT_LABEL, {})
-        _, values = timeline(attributes)
-        for name, first in values[0].items():
-            names[name] = names.get(name, False) or any(later[name] != first for later in values)
+        timeline = Timeline(attributes)
+        for name in timeline.first:
+            names[name] = names.get(name, False) or name in timeline.changes
     labels = "".join(
         f"        <label><name>{_xml(label)}</name><type>rectangle</type><attributes>"
         + "".join(
@@ -100,27 +99,25 @@ def _track(selection: Selection, item: TrackedObject, number: int, attributes: A
     task = _task_frames(selection, item)
     frames = np.arange(task.start, task.stop, task.step)
     track = Track.of(item, frames[(frames >= selection.start) & (frames <= selection.end)])
-    changes, values = timeline(attributes | {CVAT + k: v for k, v in under(CVAT, item.attributes).items()})
-    wanted = track.states == State.KEYFRAME
-    wanted[1:] |= np.diff(np.searchsorted(changes, track.frames, side="right")) > 0
+    timeline = Timeline(item.attributes | attributes)
+    periods = np.searchsorted(timeline.change_frames(), track.frames, side="right")
+    wanted = (track.states == State.KEYFRAME) | (np.diff(periods, prepend=0) > 0)
     keys = thin(track.boxes, wanted, selection.options.tolerance)
     if not len(keys.rows):
         return  # CVAT can't load a track without a box.
 
-    group = _whole(values[0].get(CVAT + "group_id"))
+    group = _whole(timeline.first.get(CVAT + "group_id"))
     label = _xml(item.label or DEFAULT_LABEL)
     yield f'  <track id="{number}" label="{label}"' + (f' group_id="{group}">\n' if group else ">\n")
-    endings = [_box_ending(state) for state in values]
+    period, ending = -1, ""
     for first in range(0, len(keys.rows), BATCH):
         rows, before_gap = keys.rows[first : first + BATCH], keys.before_gap[first : first + BATCH]
-        edges = (row.split(",") for row in number_rows(corners(track.boxes[rows])))
         lines = []
-        for frame, (xtl, ytl, xbr, ybr), gap in zip(
-            track.frames[rows].tolist(), edges, before_gap, strict=True
-        ):
-            rest = (
-                f'xtl="{xtl}" ytl="{ytl}" xbr="{xbr}" ybr="{ybr}" {endings[bisect_right(changes, frame) - 1]}'
-            )
+        for row, edges, gap in zip(rows, number_rows(corners(track.boxes[rows])), before_gap, strict=True):
+            frame = track.frames.item(row)
+            if periods[row] != period:
+                period, ending = periods[row], _box_ending(timeline.at(frame))
+            rest = 'xtl="{}" ytl="{}" xbr="{}" ybr="{}" '.format(*edges.split(",")) + ending
             lines.append(f'    <box frame="{frame}" keyframe="1" outside="0" {rest}')
             if gap and frame + task.step in task:
                 lines.append(f'    <box frame="{frame + task.step}" keyframe="1" outside="1" {rest}')

@@ -44,8 +44,7 @@ def samples(selection: Selection) -> Iterator[Sample]:
 def with_pictures(selection: Selection, video: Video) -> Iterator[tuple[Sample, bytes]]:
     """Each sample and its picture as a JPEG."""
     for sample in samples(selection):
-        (picture,) = video.forward(sample.frame, sample.frame)
-        yield sample, cv2.imencode(".jpg", picture.bgr(), _JPEG)[1].tobytes()
+        yield sample, cv2.imencode(".jpg", video.frame(sample.frame).bgr(), _JPEG)[1].tobytes()
 
 
 def zipped(entries: Iterable[Entry]) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from engine.trajectory import Box, KeyFrames
+from engine.trajectory import Box
 from engine.video import VideoIndex
 from service.errors import KeytrackError, invalid_request, quote
 from service.request import (
@@ -53,11 +53,11 @@ class Draft:
     id: str | None
     label: str | None = None
     attributes: Attributes = field(default_factory=dict)
-    keyframes: KeyFrames = field(default_factory=dict)
+    keyframes: dict[int, KeyFrameRequest] = field(default_factory=dict)
 
     def mark_absent(self, frame: int) -> None:
         """Begin a gap that the file only implies. A key frame that it states there comes first."""
-        self.keyframes.setdefault(frame, None)
+        self.keyframes.setdefault(frame, KeyFrameRequest.parse({"frame": frame, "box": None}))
 
 
 class Drafts:
@@ -97,8 +97,8 @@ class Drafts:
 
     def add(self, place: str, draft: Draft, frame: int, box: Box | None) -> None:
         """Give the object a key frame, once it is checked against the video."""
-        self._check(place, frame=frame, box=box)
-        if draft.keyframes.setdefault(frame, box) != box:
+        key, _ = self._check(place, {"frame": frame, "box": box})
+        if draft.keyframes.setdefault(frame, key).box != box:
             fix = "Keep one of the two, or give each object an id of its own."
             raise mistake(place, f"the object already has a different key frame on this frame. {fix}")
         self._count += 1
@@ -106,23 +106,24 @@ class Drafts:
             raise mistake(place, f"one job takes {MAX_KEYFRAMES:,} key frames. Split the file.")
 
     def frame_at(self, place: str, time: float) -> int:
-        return self._check(place, time=time, box=None)
+        return self._check(place, {"time": time, "box": None})[1]
 
-    def _check(self, place: str, **key: Any) -> int:
-        """Hold a key frame to the rules of a request, and return its frame."""
+    def _check(self, place: str, content: dict[str, Any]) -> tuple[KeyFrameRequest, int]:
+        """Hold a key frame to the rules of a request, and find its frame."""
         try:
-            (frame,) = place_keyframes("key", [KeyFrameRequest.parse(key)], self._index)
+            key = KeyFrameRequest.parse(content)
+            (frame,) = place_keyframes("key", [key], self._index)
         except KeytrackError as error:
             # The message begins with the field's name in a request, which means nothing in a file.
             raise mistake(place, re.sub(r"^key\S* ", "", error.detail), error.code) from None
-        return frame
+        return key, frame
 
     def request(self, hint: str, **settings: Any) -> JobRequest:
         """The request for all the objects. `hint` says what the format counts as a key frame."""
         if not self._objects:
             raise unreadable(f"the file has no key frames. {hint}")
         for draft in self:
-            if not any(draft.keyframes.values()):
+            if not any(key.box for key in draft.keyframes.values()):
                 name = draft.id or draft.label
                 subject = f"object {quote(name)}" if name else "the file"
                 raise unreadable(f"{subject} has no key frame with a box. {hint}")
@@ -150,11 +151,11 @@ def upright(box: Box, degrees: float, pivot: tuple[float, float]) -> Box:
     return round(x, 2), round(y, 2), round(width, 2), round(height, 2)
 
 
-def _keyframes(boxes: KeyFrames) -> Iterator[dict[str, Any]]:
+def _keyframes(by_frame: dict[int, KeyFrameRequest]) -> Iterator[KeyFrameRequest]:
     """In frame order, without the marks that repeat that the object is absent."""
     absent = False
-    for frame in sorted(boxes):
-        box = boxes[frame]
-        if box is not None or not absent:
-            yield {"frame": frame, "box": box}
-        absent = box is None
+    for frame in sorted(by_frame):
+        key = by_frame[frame]
+        if key.box is not None or not absent:
+            yield key
+        absent = key.box is None

@@ -24,9 +24,12 @@ from service.formats.thinning import thin
 from service.request import Attributes, JobRequest, Name
 from service.result import TrackedObject
 
-_DEFAULTS: Attributes = {"rate": 24, "from_name": "box", "to_name": "video"}
+_DEFAULT_RATE = 24
+_DEFAULTS: Attributes = {"rate": _DEFAULT_RATE, "from_name": "box", "to_name": "video"}
 """The settings of Label Studio's own template for video tracking."""
 _TICK = 0.002
+_SOUND_TAIL = 1.0
+"""Seconds by which the editor may run on past the last picture, as sound often does."""
 _MAX_STEPS = 10_000_000
 _FIELDS = {"choices": "choices", "textarea": "text", "number": "number", "rating": "rating"}
 """The types of per-region field that become attributes, each with the name of its value."""
@@ -37,7 +40,7 @@ _STRINGS = TypeAdapter(list[str])
 def _pictures(steps: Integers, rate: float, times: Floats) -> Integers:
     """The picture that each step shows. The editor seeks to one tick after the step's nearest tick."""
     shown = (np.floor((steps - 1) / rate / _TICK + 0.5) + 1) * _TICK
-    return np.searchsorted(times, shown + 1e-9, side="right") - 1
+    return np.searchsorted(times, shown + 1e-9, side="right").astype(np.int64) - 1
 
 
 def _settings(item: TrackedObject) -> Attributes:
@@ -223,7 +226,7 @@ def read(document: object, index: VideoIndex) -> JobRequest:
         )
         if not keys:
             continue
-        rate = _rate(place, value, keys[-1])
+        rate = _rate(place, value, keys[-1], index.fps)
         draft = drafts.new(place, region.id or str(position), value.labels[0] if value.labels else None)
         _add_keys(place, drafts, draft, keys, rate, index)
 
@@ -234,8 +237,9 @@ def read(document: object, index: VideoIndex) -> JobRequest:
         draft.attributes = dict(meta.attributes)
         for field in fields.get(region.id, []):
             content = field.value.get(_FIELDS[field.type])
-            listed = isinstance(content, list)
-            draft.attributes[field.from_name] = _joined(list(map(str, content))) if listed else content
+            if isinstance(content, list):
+                content = _joined([str(part) for part in content])
+            draft.attributes[field.from_name] = content
             settings[f"type.{field.from_name}"] = field.type
         draft.attributes |= {LABEL_STUDIO + k: v for k, v in settings.items() if v != _DEFAULTS.get(k)}
     return drafts.request("Draw boxes with VideoRectangle, and submit the annotation before you export it.")
@@ -271,12 +275,15 @@ def _choose(items: list[Any]) -> tuple[_Task, _Annotation]:
     return _Task(), _Annotation(result=[])
 
 
-def _rate(place: str, value: _Value, last: _Key) -> float:
+def _rate(place: str, value: _Value, last: _Key, fps: float) -> float:
     """The project's rate. The editor stores each key's time as its frame over that rate."""
     if last.time and last.frame:
         rate = last.frame / last.time
     elif value.count and value.duration:
-        rate = value.count / value.duration
+        # The count is rounded, so a likely rate that gives the same count is nearer the truth.
+        ratio = value.count / value.duration
+        likely = (_DEFAULT_RATE, fps, round(ratio, 0))
+        rate = next((rate for rate in likely if abs(rate * value.duration - value.count) < 1), ratio)
     else:
         raise mistake(
             place, "the frame rate is unknown. Give the keys a time, or add framesCount and duration."
@@ -290,7 +297,7 @@ def _add_keys(
     place: str, drafts: Drafts, draft: Draft, keys: list[_Key], rate: float, index: VideoIndex
 ) -> None:
     steps = np.array([max(key.frame, 1) for key in keys])
-    drafts.frame_at(f"{place}, frame {steps[-1]}", (steps[-1].item() - 1) / rate)
+    drafts.frame_at(f"{place}, frame {steps[-1]}", max((steps[-1].item() - 1) / rate - _SOUND_TAIL, 0))
     pictures, following = (_pictures(steps + n, rate, index.times).tolist() for n in (0, 1))
     scale = (index.width / 100, index.height / 100) * 2
     # At a rate above the video's, several steps show one picture. The last key on it counts.

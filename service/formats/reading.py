@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import zipfile
 import zlib
 from pathlib import PurePosixPath
@@ -11,13 +12,16 @@ import orjson
 from engine.video import VideoIndex
 from service.errors import KeytrackError, quote
 from service.formats import MAX_ANNOTATION_BYTES, cvat, label_studio, mot, spreadsheet, trajectories
-from service.formats.cells import DELIMITERS, Table, is_number
+from service.formats.cells import DELIMITERS, Table
 from service.formats.drafts import mistake, unreadable
 from service.request import JobRequest
 
 _ACCEPTED = "Expected Keytrack's JSON, CSV with a header, CVAT's XML or ZIP, Label Studio's JSON, or MOT."
 _WORKBOOK = "the file is a workbook. Save the sheet as CSV UTF-8."
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_JSON = re.compile(r'\A\s*(\{|\[\s*[][{])|^[ \t]*(\[\s*)?\{\s*"', re.MULTILINE)
+"""Also under a comment or a code fence, so that the message is about JSON. A title such as [clip] is none."""
+_JSON_WITHIN = 1_000
 _HEADER_NAMES = 2
 """A row with this many known names is meant as a header, even if it lacks some."""
 
@@ -42,7 +46,7 @@ def read(data: bytes, index: VideoIndex) -> JobRequest:
         raise unreadable(f"the file is empty. {_ACCEPTED}")
     if "\0" in text:
         raise unreadable(f"the file isn't UTF-8 text: it has zero bytes. Save it as UTF-8. {_ACCEPTED}")
-    return _read_json(text, index) if opening.startswith((b"{", b"[")) else _read_table(text, index)
+    return _read_json(text, index) if _JSON.search(text, 0, _JSON_WITHIN) else _read_table(text, index)
 
 
 def _check_size(size: int, subject: str) -> None:
@@ -73,12 +77,10 @@ def _choose_entry(entries: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
     named = ((PurePosixPath(entry.filename).name.lower(), entry) for entry in entries if not entry.is_dir())
     # macOS adds hidden files to a ZIP.
     files = [(name, entry) for name, entry in named if not name.startswith(".")]
-    chosen = [entry for name, entry in files if name in ("annotations.xml", "gt.txt") or len(files) == 1]
+    chosen = [entry for name, entry in files if name == "annotations.xml" or len(files) == 1]
     if len(chosen) != 1:
         names = quote([entry.filename for _, entry in files])
-        raise unreadable(
-            f"a ZIP must hold one annotations.xml, one gt.txt or just one file, but has {names}."
-        )
+        raise unreadable(f"a ZIP must hold one annotations.xml or just one file, but has {names}.")
     return chosen[0]
 
 
@@ -109,10 +111,8 @@ def _read_table(text: str, index: VideoIndex) -> JobRequest:
     if len(header.columns) >= _HEADER_NAMES and not mot.is_header(header.cells):
         return spreadsheet.read(table, header, index)
     for table, top in tops:
-        for line, cells in top:
-            filled = [cell for cell in cells if cell]
-            if len(filled) in mot.COLUMN_COUNTS and all(map(is_number, filled[:2])):
-                return mot.read(table, line, index)
+        if (first_line := mot.first_line(top)) is not None:
+            return mot.read(table, first_line, index)
     line, cells = tops[0][1][0] if tops[0][1] else (header.line, header.cells)
     fix = "A CSV file needs a header such as frame,x,y,width,height, and a MOT row has 7 to 10 numbers."
     raise mistake(f"line {line}", f"{quote(' '.join(cells))} begins no format that can be read. {fix}")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from engine.trajectory import Box
 from engine.video import VideoIndex
 from service.errors import quote
 from service.formats import attributes
-from service.formats.cells import Table
+from service.formats.cells import Table, is_comment
 from service.formats.drafts import Draft, Drafts, mistake
 from service.formats.selection import (
     EXACT_DECIMALS,
@@ -49,7 +50,11 @@ _SPELLINGS = {
 }
 _COLUMNS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _BOXES = (("x", "y", "width", "height"), ("x", "y", "right", "bottom"), ("cx", "cy", "width", "height"))
+_UNITS = {"", "-", "s", "sec", "seconds", "px", "pixels"}
+"""What a row of units under the header may say, if its units are ours."""
 _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_EDIT_PIXELS = 1.25
+"""A spreadsheet that rounds to whole pixels can move a box from its centre by this much."""
 _CLOCK = re.compile(r"(?:([0-9]{1,4}):)?([0-5]?[0-9]):([0-5][0-9](?:[.,][0-9]+)?)")
 
 
@@ -124,7 +129,7 @@ def read(table: Table, header: Header, index: VideoIndex) -> JobRequest:
     """Every row is a key frame, but for those that our own export marks as the tracker's."""
     reader = _Reader(table, header, index)
     for line, cells in table.rows():
-        if line > header.line and cells != header.cells and not cells[0].startswith("#"):
+        if line > header.line and cells != header.cells and not is_comment(cells):
             reader.read_row(f"line {line}", cells)
     hint = "Where there is a state column, only a row whose state is 'keyframe' or empty counts as one."
     if reader.has_tracked_rows:
@@ -149,17 +154,20 @@ class _Reader:
         }
         words = ("object", "label", "state")
         table.number_columns = [column for name, column in header.columns.items() if name not in words]
+        self._texts: dict[str, str] = {}
         self.drafts = Drafts(index)
         self.frames: list[int] = []
         self.has_tracked_rows = False
 
     def read_row(self, place: str, cells: list[str]) -> None:
         width = len(self._header.cells)
-        if any(cells[width:]):
-            fix = "Put quotation marks around a number or a label that has the separator in it."
+        if any(cells[width:]) or any(self._header.columns[name] >= len(cells) for name in self._box_names):
+            fix = "Give every column a cell, and quote a number or a label that has the separator in it."
             raise mistake(place, f"the row has {len(cells)} cells, but the header has {width}. {fix}")
         cells = cells + [""] * (width - len(cells))
         row = {name: cells[column] for name, column in self._header.columns.items()}
+        if not self.frames and all(cell.strip("()[]").lower() in _UNITS for cell in row.values()):
+            return
         state = row.get("state", "").lower()
         if state and state not in STATE_NAMES:
             raise mistake(
@@ -168,16 +176,23 @@ class _Reader:
         frame = self._frame(place, row)
         self.frames.append(frame)
         draft = self._draft(place, row, cells)
-        if state in ("tracked", "interpolated"):
-            self.has_tracked_rows = True
+        self.has_tracked_rows |= state in ("tracked", "interpolated", "lost")
+        if state in ("tracked", "interpolated") and not self._is_edited(place, row):
             return
         box = self._box(place, row)
         if box is None and state == "keyframe":
             raise mistake(place, "a key frame needs a box. Give it one, or the state 'absent'.")
-        if box is None and state == "lost":
-            self.has_tracked_rows = True
-            return
-        self.drafts.add(place, draft, frame, box)
+        if box is not None or state != "lost":
+            self.drafts.add(place, draft, frame, box)
+
+    def _is_edited(self, place: str, row: dict[str, str]) -> bool:
+        """Whether someone corrected a box of ours: its centre is no longer the one written beside it."""
+        if self._box_names != _BOXES[0] or not (row.get("cx") and row.get("cy")):
+            return False
+        if row["x"].lower() in _NO_VALUE:
+            return True
+        x, y, w, h, cx, cy = [self._table.number(place, name, row[name]) for name in (*_BOXES[0], "cx", "cy")]
+        return max(abs(x + w / 2 - cx), abs(y + h / 2 - cy)) > _EDIT_PIXELS
 
     def _frame(self, place: str, row: dict[str, str]) -> int:
         if row.get("frame") or "time" not in row:
@@ -191,9 +206,9 @@ class _Reader:
     def _draft(self, place: str, row: dict[str, str], cells: list[str]) -> Draft:
         if row.get("object") == "":
             raise mistake(place, "the object's id is empty. Repeat it on every row.")
-        draft = self.drafts.object(place, _text(row.get("object", "")), _text(row.get("label", "")))
+        draft = self.drafts.object(place, self._text(row.get("object", "")), self._text(row.get("label", "")))
         for name, column in self._attributes.items():
-            value = _text(cells[column])
+            value = self._text(cells[column])
             if value is not None and draft.attributes.setdefault(name, value) != value:
                 values = f"{quote(value)} here and {quote(draft.attributes[name])} earlier"
                 raise mistake(
@@ -211,7 +226,10 @@ class _Reader:
             return round(x - width / 2, EXACT_DECIMALS), round(y - height / 2, EXACT_DECIMALS), width, height
         return x, y, width, height
 
+    def _text(self, cell: str) -> str | None:
+        """A cell's text without the apostrophe that `write` may have put in front. None if it is empty.
 
-def _text(cell: str) -> str | None:
-    """A cell's text without the apostrophe that `write` may have put in front. None if it is empty."""
-    return (cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell) or None
+        Texts that look the same, but for how an accent or a space is encoded, all give the first one's.
+        """
+        text = cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+        return self._texts.setdefault(unicodedata.normalize("NFC", text).replace("\xa0", " "), text) or None

@@ -24,12 +24,16 @@ def json_array(batches: Iterable[list[Any]]) -> Iterator[bytes]:
     separator = b"["
     for batch in batches:
         if batch:
-            yield separator + to_json(batch)[1:-1]
+            yield separator + orjson.dumps(batch)[1:-1]
             separator = b","
     yield b"[]" if separator == b"[" else b"]"
 
 
 def json_opening(members: dict[str, Any], next_name: str) -> bytes:
     """A JSON object up to where the value of one more member, `next_name`, is to follow."""
-    # Users' attributes may be integers of any size, which orjson refuses.
     return to_json({**members, next_name: None}).removesuffix(b"null}")
+
+
+def json_value(value: Any) -> orjson.Fragment:
+    """Users' attributes for `json_array`. They may hold integers of any size, which orjson refuses."""
+    return orjson.Fragment(to_json(value))
