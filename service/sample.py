@@ -27,7 +27,7 @@ Image = NDArray[np.float32]
 
 def write_sample(path: str | os.PathLike[str]) -> Box:
     """Writes the sample as an H.264 MP4, and returns the balloon's box on frame 0."""
-    write_h264(Path(path), _pictures(), np.arange(FRAMES + 1) / FPS, preset="superfast")
+    write_h264(Path(path), _pictures(), np.arange(FRAMES + 1) / FPS)
     return sample_box(0)
 
 
@@ -68,6 +68,11 @@ def _layer(colour: NDArray[np.floating], opacity: NDArray[np.floating]) -> Image
     return np.dstack([colour * opacity[..., None], opacity]).astype(np.float32)
 
 
+def _drawn_layer(canvas: NDArray[np.uint8]) -> Image:
+    """The layer of what OpenCV drew, in opaque colours, on a clear RGBA canvas."""
+    return (canvas / (1, 1, 1, 255)).astype(np.float32)
+
+
 def _noise(rng: np.random.Generator, rows: int, columns: int, octaves: int) -> Image:
     """A frame of fractal noise, roughly from -1 to 1, whose coarsest features form the given grid."""
     total = np.zeros((HEIGHT, WIDTH), np.float32)
@@ -106,7 +111,7 @@ def _trees(rng: np.random.Generator) -> Image:
             centre = (round(x + radius * across), round(foot - height * (0.1 + 0.9 * rise)))
             light = 0.65 + 0.55 * chance - 0.3 * across
             cv2.circle(canvas, centre, 2, (52 * light, 92 * light, 44 * light, 255), -1, cv2.LINE_AA)
-    return canvas / np.array([1, 1, 1, 255], np.float32)
+    return _drawn_layer(canvas)
 
 
 def _balloon() -> Image:
@@ -130,5 +135,5 @@ def _balloon() -> Image:
         cv2.line(rigging, (upper, 130), (lower, 144), (58, 44, 34, 255), 1, cv2.LINE_AA)
     cv2.rectangle(rigging, (50, 144), (70, 159), (146, 96, 48, 255), -1)
     cv2.rectangle(rigging, (48, 143), (72, 146), (88, 56, 30, 255), -1)
-    balloon = envelope + rigging / np.array([1, 1, 1, 255], np.float32) * (1 - envelope[..., 3:])
+    balloon = envelope + _drawn_layer(rigging) * (1 - envelope[..., 3:])
     return cast(Image, cv2.GaussianBlur(balloon, (3, 3), 0.7))

@@ -33,7 +33,7 @@ class Decoder:
         self._key_numbers = packets.numbers[packets.keys]
         self._key_numbers[0] = 0
         self._size = index.orientation.size(index.width, index.height)
-        self._converter = Converter()
+        self._converter = Converter(index.full_range)
         self._container: Container | None = None
 
     def key_before(self, number: int) -> int:
@@ -154,7 +154,7 @@ class Decoder:
         while (item := ahead.popleft() if ahead else next(ranked, None)) is not None:
             rank, picture = item
             key = min(int(keys.searchsorted(picture.pts or 0)), len(keys) - 1)
-            if key and keys[key] == picture.pts:
+            if key and keys[key] == picture.pts and picture.key_frame:
                 while len(ahead) < REORDER_DEPTH and all(later != rank + 1 for later, _ in ahead):
                     if (item := next(ranked, None)) is None:
                         break

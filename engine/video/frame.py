@@ -1,6 +1,6 @@
 """One picture, as the trackers read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
 import av
@@ -26,7 +26,9 @@ class Colour(NamedTuple):
 def plane_view(plane: VideoPlane) -> Pixels:
     """An 8-bit plane as an array that shares its memory and keeps it alive."""
     stride = plane.line_size
-    rows: Pixels = np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (abs(stride), 1))
+    rows: Pixels = np.ndarray(
+        (plane.height, plane.width), np.uint8, cast(memoryview, plane), 0, (abs(stride), 1)
+    )
     return rows if stride > 0 else rows[::-1]
 
 
@@ -42,7 +44,7 @@ class Frame:
     y: Pixels
     u: Pixels
     v: Pixels
-    colour: Colour = Colour()
+    colour: Colour = field(default_factory=Colour)
 
     def rgb(self) -> Pixels:
         """A new (height, width, 3) array."""

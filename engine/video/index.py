@@ -2,13 +2,15 @@
 
 import io
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.video.picture import Orientation
+
+Integers = NDArray[np.int64]
 
 FORMAT_VERSION = 1
 TIME_TOLERANCE = 0.001
@@ -20,14 +22,14 @@ NONE = np.iinfo(np.int64).min
 class Packets(NamedTuple):
     """The video stream's packets in the file's order. A packet's place in it is its *ordinal*."""
 
-    positions: NDArray[np.int64]
+    positions: Integers
     """Byte offsets. With the sizes, they tell where a seek has landed."""
-    sizes: NDArray[np.int64]
-    stamps: NDArray[np.int64]
+    sizes: Integers
+    stamps: Integers
     """The timestamps to seek by."""
-    numbers: NDArray[np.int64]
+    numbers: Integers
     """The frame that each packet yields, or -1 for none."""
-    keys: NDArray[np.int64]
+    keys: Integers
     """Ordinals at which decoding may start, rising from 0."""
 
 
@@ -45,10 +47,12 @@ class VideoIndex:
     """A pixel's width over its height."""
     warnings: list[str]
     times: NDArray[np.float64]
-    """Each frame's time in seconds, from 0. It never falls."""
+    """Each frame's time in seconds, rising from 0."""
     max_pixels: int
     """The limit that the video was accepted under, which its later pictures are held to."""
-    orientation: Orientation = Orientation()
+    full_range: bool
+    """Whether the planes run from 0 to 255 rather than from 16 to 235."""
+    orientation: Orientation = field(default_factory=Orientation)
     packets: Packets | None = None
     """None for a ZIP of images."""
     counted: bool = False
@@ -63,7 +67,7 @@ class VideoIndex:
         return max(int(np.searchsorted(self.times, time + TIME_TOLERANCE + 1e-9, "right")) - 1, 0)
 
     def to_bytes(self) -> bytes:
-        facts = {field.name: getattr(self, field.name) for field in fields(self)}
+        facts = {item.name: getattr(self, item.name) for item in fields(self)}
         arrays = {"times": facts.pop("times")}
         if packets := facts.pop("packets"):
             arrays |= packets._asdict()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from engine.video.frame import FULL_RANGE, LIMITED_RANGE, UNSPECIFIED_MATRIX, Colour, Frame, plane_view
 
@@ -43,29 +43,31 @@ class Orientation(NamedTuple):
         return Frame(frame.number, y, u, v, frame.colour)
 
 
-class Converter:
-    """Makes frames of decoded pictures. Those that are 8-bit 4:2:0 of the right size are not copied."""
+def is_full_range(picture: av.VideoFrame) -> bool:
+    """Whether the picture is YUV from 0 to 255. Other layouts are converted to the usual 16 to 235."""
+    return picture.color_range == FULL_RANGE and picture.format.name.startswith("yuv")
 
-    def __init__(self) -> None:
+
+class Converter:
+    """Makes frames of one size and range from decoded pictures, copying only those that need it."""
+
+    def __init__(self, full_range: bool) -> None:
+        self._full_range = full_range
+        value_range = FULL_RANGE if full_range else LIMITED_RANGE
+        self._colours = {matrix: Colour(matrix, value_range) for matrix in _MATRICES}
+        self._default = Colour(UNSPECIFIED_MATRIX, value_range)
         self._reformatter = VideoReformatter()
 
     def frame(self, number: int, picture: av.VideoFrame, size: tuple[int, int]) -> Frame:
-        if picture.colorspace not in _MATRICES:
-            picture.colorspace = UNSPECIFIED_MATRIX
-        layout = picture.format.name
-        if layout not in ("yuv420p", "yuvj420p") or (picture.width, picture.height) != size:
-            picture = self._convert(picture, size)
-        full = picture.color_range == FULL_RANGE
+        colour = self._colours.get(picture.colorspace, self._default)
+        if (
+            picture.format.name not in ("yuv420p", "yuvj420p")
+            or (picture.width, picture.height) != size
+            or (picture.color_range == FULL_RANGE) != self._full_range
+        ):
+            picture.colorspace = colour.matrix
+            picture = self._reformatter.reformat(
+                picture, *size, format="yuv420p", dst_color_range=colour.range, threads=1
+            )
         y, u, v = picture.planes
-        colour = Colour(picture.colorspace, FULL_RANGE if full else LIMITED_RANGE)
         return Frame(number, plane_view(y), plane_view(u), plane_view(v), colour)
-
-    def _convert(self, picture: av.VideoFrame, size: tuple[int, int]) -> av.VideoFrame:
-        return self._reformatter.reformat(
-            picture,
-            *size,
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU601 if picture.colorspace == UNSPECIFIED_MATRIX else None,
-            dst_color_range=LIMITED_RANGE,
-            threads=1,
-        )

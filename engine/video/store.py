@@ -20,7 +20,7 @@ _OBJECT_BYTES = 2048
 
 
 class FrameStore:
-    """A run of frames. The last ones, which are wanted first, stay in memory; the rest go to a nameless file."""
+    """A run of frames. The last, which are wanted first, stay in memory; the rest go to a nameless file."""
 
     def __init__(self, span: range, width: int, height: int, scratch: Path | None) -> None:
         """Holds as much of the end of `span` as fits. `self.span` says how much that is."""

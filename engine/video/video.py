@@ -11,6 +11,7 @@ from engine.video.container import Bytes
 from engine.video.decoder import Decoder, Numbered
 from engine.video.errors import Limits, VideoError
 from engine.video.frame import Frame
+from engine.video.images import Images, is_zip, scan_images
 from engine.video.index import VideoIndex
 from engine.video.scan import scan_container
 from engine.video.store import FrameStore
@@ -28,7 +29,7 @@ _SPARE_FRAMES = 300
 def index_video(path: StrPath, limits: Limits | None = None) -> VideoIndex:
     """Reads the container and the first picture. Raises `VideoError` if it is no video or past a limit."""
     with Bytes(Path(path)) as file:
-        return scan_container(file, limits or Limits())
+        return (scan_images if is_zip(file) else scan_container)(file, limits or Limits())
 
 
 class Video:
@@ -45,8 +46,8 @@ class Video:
         self.index = index or index_video(path)
         self._scratch = None if scratch is None else Path(scratch)
         self._file = Bytes(Path(path))
-        assert self.index.packets
-        self._source = Decoder(self._file, self.index, self.index.packets)
+        packets = self.index.packets
+        self._source = Decoder(self._file, self.index, packets) if packets else Images(self._file, self.index)
         self._store: FrameStore | None = None
         self._damaged: set[int] = set()
         self._pictures: Iterator[Numbered] = iter(())

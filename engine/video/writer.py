@@ -17,12 +17,11 @@ def write_h264(
     pictures: Iterable[av.VideoFrame],
     edges: Iterable[float],
     *,
-    preset: str,
     pixel_aspect: float = 1.0,
 ) -> None:
     """Encodes 4:2:0 pictures of one even size, on one thread. A failure leaves no file.
 
-    `edges` has each picture's start in seconds, from 0, and then the last one's end. `preset` is x264's.
+    `edges` has each picture's start in seconds, from 0, and then the last one's end.
     """
     tick = Fraction(1, _TICKS_A_SECOND)
     durations: dict[int | None, int] = {}
@@ -31,7 +30,7 @@ def write_h264(
     path.touch()
     try:
         with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as output:
-            stream = output.add_stream("libx264", options={"preset": preset, "crf": "23"})
+            stream = output.add_stream("libx264", options={"preset": "superfast", "crf": "23"})
             codec = stream.codec_context
 
             def encode(picture: av.VideoFrame | None) -> None:

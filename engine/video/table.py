@@ -1,0 +1,73 @@
+"""One pass over a container's packets, with no decoding."""
+
+from array import array
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.video.container import Container
+from engine.video.errors import Limits
+from engine.video.index import NONE, Integers
+
+_VP8_SHOW_FRAME = 0x10
+
+
+@dataclass
+class Table:
+    """The video stream's packets, one row each in the file's order. Times are in the stream's ticks."""
+
+    positions: Integers
+    sizes: Integers
+    pts: Integers
+    dts: Integers
+    durations: Integers
+    key: NDArray[np.bool_]
+    shown: NDArray[np.bool_]
+    """False for a packet that yields no picture of its own."""
+    corrupt: NDArray[np.bool_]
+    broke_off: bool
+    """The file's last packet, of whichever stream, is incomplete."""
+
+
+def read_table(container: Container, limits: Limits) -> Table:
+    rows = array("q")
+    count = 0
+    broke_off = False
+    video = container.stream.index
+    vp8 = container.codec.name == "vp8"
+    try:
+        for packet in container.input.demux():
+            if not (size := packet.size):
+                continue
+            broke_off = packet.is_corrupt
+            if packet.stream_index != video:
+                continue
+            position, pts, dts = packet.pos, packet.pts, packet.dts
+            # An edit list discards packets, and VP8 gives its hidden reference pictures their own.
+            hidden = packet.is_discard or (vp8 and not memoryview(packet)[0] & _VP8_SHOW_FRAME)
+            rows.extend(
+                (
+                    NONE if position is None else position,
+                    size,
+                    NONE if pts is None else pts,
+                    NONE if dts is None else dts,
+                    packet.duration or 0,
+                    packet.is_keyframe,
+                    not hidden,
+                    broke_off,
+                )
+            )
+            count += 1
+            if not count % 1024:
+                # An interlaced frame may take two packets. The exact count is checked later.
+                limits.check_frames(count // 2)
+    except av.FFmpegError:
+        broke_off = True
+    columns = np.frombuffer(rows, np.int64).reshape(-1, 8).T
+    positions, sizes, all_pts, all_dts, durations = columns[:5].copy()
+    key, shown, corrupt = columns[5:].astype(bool)
+    if count > 1 and corrupt[-1] and broke_off:
+        shown[-1] = corrupt[-1] = False
+    return Table(positions, sizes, all_pts, all_dts, durations, key, shown, corrupt, broke_off)
