@@ -1,0 +1,1 @@
+"""What users wait for through HTTP, the command line and the page, each beside its floor."""
