@@ -28,7 +28,7 @@ function showView(video) {
   $("editor").hidden = !video;
   document.title = video ? `${videoName(video)} – Keytrack` : "Keytrack";
   $("video-name").textContent = video ? videoName(video) : "";
-  $("video-facts").textContent = video && !video.gone ? `${video.width} × ${video.height} · ${count(video.frames, "frame")} · ${clock(video.duration)}` : "";
+  $("video-facts").textContent = video ? `${video.width} × ${video.height} · ${count(video.frames, "frame")} · ${clock(video.duration)}` : "";
 }
 
 /** A job's video. If it has been deleted, the result still knows its size. */
@@ -39,7 +39,7 @@ async function videoOf(job, signal) {
     if (!error.gone || job.status !== "succeeded") throw error;
     const { start } = job.request;
     const { video } = await get(`${jobPath(job.id)}/trajectories?start=${start}&end=${start}`, signal);
-    return { pixel_aspect: 1, ...video, gone: true };
+    return { ...video, name: job.video_name, gone: true };
   }
 }
 

@@ -13,8 +13,6 @@ const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", tim
 
 let jobs = [];
 let cursor = null;
-/** By id. A deleted video is null. */
-let videos = new Map();
 const unfolded = new Set();
 let refreshTimer = 0;
 
@@ -26,22 +24,21 @@ async function remove(job) {
   show();
 }
 
-function thumbnail(video) {
-  if (!video) return element("span", { className: "thumbnail" });
-  const src = `${videoPath(video.id)}/frames/0?width=${Math.min(192, video.width)}`;
-  return element("img", { className: "thumbnail", alt: "", loading: "lazy", src });
+function thumbnail(job) {
+  const className = "thumbnail";
+  const onerror = ({ target }) => target.replaceWith(element("span", { className })); // The video was deleted.
+  return element("img", { className, alt: "", loading: "lazy", onerror, src: `${videoPath(job.video_id)}/frames/0?width=192` });
 }
 
 function jobRow(job, newest) {
-  const video = videos.get(job.video_id);
   const facts = [dateFormat.format(new Date(job.created_at)), job.engine, ...(job.parent_id ? ["corrected"] : [])];
   const about = element("span", { className: "about" }, element("span", { className: "muted small clip" }, facts.join(" · ")));
   const status = element("span", { className: "status" }, STATUS_WORDS[job.status]);
   status.dataset.status = job.status;
   const link = element("a", { href: addressOf({ job: job.id }) }, about, status);
   if (newest) {
-    about.prepend(element("span", { className: "clip" }, video ? videoName(video) : "Deleted video"));
-    link.prepend(thumbnail(video));
+    about.prepend(element("span", { className: "clip" }, videoName({ id: job.video_id, name: job.video_name })));
+    link.prepend(thumbnail(job));
   }
   return element("div", { className: "job" }, link, removeButton("Delete this job", () => remove(job)));
 }
@@ -63,8 +60,6 @@ function show() {
   if (jobs.some(isUnfinished)) refreshTimer = setTimeout(refresh, REFRESH_MS, visitSignal());
 }
 
-const unlessGone = (error) => (error.gone ? null : Promise.reject(error));
-
 async function refresh(signal) {
   const { items } = await get(`v1/jobs?limit=${PAGE_SIZE}`, signal);
   jobs = jobs.map((job) => items.find(({ id }) => id === job.id) ?? job);
@@ -72,18 +67,12 @@ async function refresh(signal) {
 }
 
 async function loadPage(earlierJobs, query) {
-  const signal = visitSignal();
-  const page = await get(`v1/jobs?${new URLSearchParams({ limit: PAGE_SIZE, ...query })}`, signal);
-  const unknown = new Set(page.items.map((job) => job.video_id).filter((id) => !videos.has(id)));
-  await Promise.all([...unknown].map(async (id) => videos.set(id, await get(videoPath(id), signal).catch(unlessGone))));
+  const page = await get(`v1/jobs?${new URLSearchParams({ limit: PAGE_SIZE, ...query })}`, visitSignal());
   jobs = [...earlierJobs, ...page.items];
   cursor = page.next;
   show();
 }
 
-export function showRecent() {
-  videos = new Map();
-  return loadPage([], {});
-}
+export const showRecent = () => loadPage([], {});
 
 $("recent-more").onclick = () => loadPage(jobs, { cursor });

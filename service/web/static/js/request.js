@@ -23,7 +23,7 @@ function correction(before, after) {
   for (const { frame } of after.keyframes) old.delete(frame);
   const relabelled = (before?.label ?? undefined) !== after.label;
   if (!keyframes.length && !old.size && !relabelled) return null;
-  return { id: after.id, label: after.label, keyframes, remove: [...old.keys()] };
+  return { id: after.id, new: !before, label: after.label, keyframes, remove: [...old.keys()] };
 }
 
 /** {path, body} of the job that would bring the result up to date. Null if it is, or if there is no box to track. */

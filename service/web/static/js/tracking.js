@@ -53,6 +53,7 @@ function showProgress(id, signal) {
       const { status, progress } = JSON.parse(data);
       update({ job: { ...state.job, status, progress } });
     });
+    events.addEventListener("end", stop);
     events.onerror = stop;
     signal.addEventListener("abort", stop);
   });
