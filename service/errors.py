@@ -1,5 +1,6 @@
 """The one exception that users see: problem+json over HTTP, one line on the command line."""
 
+import errno
 import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -18,6 +19,10 @@ class KeytrackError(Exception):
         self.code = code
         self.detail = detail
         self.status = status
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def quote(value: object) -> str:

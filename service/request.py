@@ -1,5 +1,6 @@
 """What a user asks for (`JobRequest`), and the same once it is checked against a video (`Plan`)."""
 
+import codecs
 import re
 from collections.abc import Sequence
 from typing import Annotated, Self
@@ -22,7 +23,7 @@ MAX_BOX_SCALE = 4
 Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
 FrameNumber = Annotated[int, Field(ge=0, le=2**31)]
 Attributes = Annotated[
-    dict[Name, Annotated[str, Field(max_length=2_000)] | bool | int | float | None], Field(max_length=100)
+    dict[Name, Annotated[str, Field(max_length=2_000)] | bool | int | float | None], Field(max_length=10_000)
 ]
 
 
@@ -35,11 +36,9 @@ class StrictModel(BaseModel):
     def parse(cls, content: object) -> Self:
         """Read JSON bytes, or plain Python values. Raises `KeytrackError` naming each mistake."""
         try:
-            return (
-                cls.model_validate_json(content)
-                if isinstance(content, bytes)
-                else cls.model_validate(content)
-            )
+            if isinstance(content, bytes):
+                return cls.model_validate_json(content.removeprefix(codecs.BOM_UTF8))
+            return cls.model_validate(content)
         except ValidationError as error:
             raise invalid_request(error.errors()) from None
 

@@ -1,0 +1,140 @@
+"""The RQ worker. It warms the engine up once, forks a child for each task, and watches over that child.
+
+All that must happen even if the child hangs is done by the parent: it renews the lease, and kills the child
+when the job is canceled or deleted, when it stops advancing, or when the worker is told to stop.
+"""
+
+import logging
+import os
+import signal
+import threading
+import time
+from contextlib import suppress
+
+import rq
+from redis import RedisError
+from rq.executions import Execution
+from rq.job import Job as Ticket
+
+from service.backend import Backend
+from service.errors import KeytrackError
+from service.jobs import tasks
+from service.jobs.janitor import ROUND_SECONDS, Janitor
+from service.jobs.queue import Task
+from service.jobs.records import Failure, Interruption, Progress
+
+log = logging.getLogger(__name__)
+
+
+class Worker(rq.Worker):
+    max_connection_wait_time = 2
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(
+            backend.queue.rq,
+            connection=backend.redis,
+            serializer="json",
+            job_monitoring_interval=1,
+            maintenance_interval=ROUND_SECONDS,
+            worker_ttl=15 + ROUND_SECONDS,  # RQ waits for a ticket 15 s less than this at a time.
+        )
+        self._backend = backend
+        self._janitor = Janitor(backend)
+        self._progress: Progress | None = None
+        self._advanced_at = 0.0
+        self.told_to_stop = False
+
+    def run_maintenance_tasks(self) -> None:
+        self._backend.queue.announce_worker(self.name)
+        self._janitor.do_round()
+        super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
+
+    def execute_job(self, job: Ticket, queue: rq.Queue) -> None:
+        task = Task.of(job)
+        if not self._backend.queue.hold(task, self.name):
+            queue.intermediate_queue.remove(job.id)
+            job.delete()
+            return
+        self._progress, self._advanced_at = None, time.monotonic()
+        try:
+            super().execute_job(job, queue)
+        finally:
+            self._settle(task)
+
+    def fork_work_horse(self, job: Ticket, queue: rq.Queue) -> None:
+        super().fork_work_horse(job, queue)
+        if self.told_to_stop:
+            self.kill_horse()
+
+    def maintain_heartbeats(self, job: Ticket, execution: Execution) -> None:
+        """Called every second while the child runs. The child outlives an outage of Redis or storage."""
+        backend, task = self._backend, Task.of(job)
+        try:
+            backend.queue.hold(task, self.name)
+            backend.queue.announce_worker(self.name)
+            super().maintain_heartbeats(job, execution)
+            progress = backend.queue.progress(task)
+            if progress != self._progress:
+                self._progress, self._advanced_at = progress, time.monotonic()
+        except RedisError:
+            self._advanced_at = time.monotonic()
+        with suppress(OSError, RedisError, KeytrackError):
+            stored = backend.jobs.find(task.job_id)
+            if not stored or not tasks.is_wanted(backend, task, stored):
+                self.kill_horse()
+            elif time.monotonic() - self._advanced_at > (limit := backend.settings.job_stall_seconds):
+                self.kill_horse()
+                detail = f"The work made no progress for {limit:g} s, and was stopped."
+                tasks.fail(backend, task, Failure(code="stalled", detail=detail))
+
+    def handle_warm_shutdown_request(self) -> None:
+        self.told_to_stop = True
+        self.kill_horse()
+
+    def kill_horse(self, sig: signal.Signals = signal.SIGKILL) -> None:
+        # RQ would signal the child's process group, which just after the fork is still the worker's own.
+        if self.horse_pid:
+            with suppress(ProcessLookupError):
+                os.kill(self.horse_pid, sig)
+
+    def setup_work_horse_signals(self) -> None:
+        # A signal for the whole service reaches the parent too, which hands the job back.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        threading.Thread(target=self._exit_with_parent, daemon=True).start()
+
+    def _exit_with_parent(self) -> None:
+        while os.getppid() == self.pid:
+            time.sleep(0.25)
+        os._exit(1)
+
+    def _settle(self, task: Task) -> None:
+        """The child has gone. If it left its job unfinished, see that another takes it up."""
+        with suppress(RedisError):
+            self._backend.queue.release(task, self.name)
+        if task.kind == "track":
+            interruption = Interruption(cause="handed_back" if self.told_to_stop else "died")
+            with suppress(OSError, RedisError, KeytrackError):  # A janitor will see to it.
+                self._backend.recover(task.job_id, interruption)
+
+
+def work(backend: Backend) -> None:
+    """Take tasks until SIGTERM or SIGINT. RQ's loop gives up on some Redis errors, and is started again."""
+    from engine.run import warm_up
+
+    log.info("Loading the engine. The first time, it is compiled, which takes a minute or two.")
+    warm_up()
+    while True:
+        worker = None
+        try:
+            worker = Worker(backend)
+            log.info("Worker ready")
+            worker.work(logging_level="ERROR")
+            backend.queue.retire_worker(worker.name)
+        except RedisError as error:
+            log.warning("Waiting for Redis: %s", error)
+        if worker and worker.told_to_stop:
+            return
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        time.sleep(1)
