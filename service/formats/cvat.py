@@ -23,7 +23,7 @@ from service.formats.selection import BATCH, DEFAULT_LABEL, EXACT_DECIMALS, Sele
 from service.formats.text import number_rows
 from service.formats.thinning import thin
 from service.request import Attributes, JobRequest
-from service.result import TrackedObject
+from service.result import Result, TrackedObject
 
 _ID = "keytrack_id"
 """The attribute that holds an id which isn't a number, as CVAT's own are."""
@@ -51,10 +51,13 @@ def _xml(text: str) -> str:
     return escape(_NOT_XML.sub("\ufffd", text), {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})
 
 
-def _task_frames(selection: Selection, item: TrackedObject) -> range:
-    """The frames that the object's CVAT task has. CVAT refuses a file with a key on any other."""
-    count = selection.result.video.frames
-    if stated := _TASK_FRAMES.fullmatch(as_text(item.attributes.get(CVAT + "frames"))):
+def _task_frames(result: Result) -> range:
+    """The frames that the CVAT task has. CVAT refuses a file with a key on any other.
+
+    The first object speaks for all, as one that is added later has no settings of CVAT's.
+    """
+    count = result.video.frames
+    if stated := _TASK_FRAMES.fullmatch(as_text(result.objects[0].attributes.get(CVAT + "frames"))):
         return range(int(stated[1]), min(int(stated[2]) + 1, count), int(stated[3]))
     return range(count)
 
@@ -76,7 +79,7 @@ def _head(selection: Selection, described: list[Attributes]) -> str:
         + "</attributes></label>\n"
         for label, names in mutable.items()
     )
-    video, frames = selection.result.video, _task_frames(selection, selection.objects[0])
+    video, frames = selection.result.video, _task_frames(selection.result)
     return f"""<?xml version="1.0" encoding="utf-8"?>
 <annotations>
   <version>1.1</version>
@@ -96,7 +99,7 @@ def _head(selection: Selection, described: list[Attributes]) -> str:
 
 
 def _track(selection: Selection, item: TrackedObject, number: int, attributes: Attributes) -> Iterator[str]:
-    task = _task_frames(selection, item)
+    task = _task_frames(selection.result)
     frames = np.arange(task.start, task.stop, task.step)
     track = Track.of(item, frames[(frames >= selection.start) & (frames <= selection.end)])
     timeline = Timeline(item.attributes | attributes)

@@ -38,9 +38,14 @@ _STRINGS = TypeAdapter(list[str])
 
 
 def _pictures(steps: Integers, rate: float, times: Floats) -> Integers:
-    """The picture that each step shows. The editor seeks to one tick after the step's nearest tick."""
-    shown = (np.floor((steps - 1) / rate / _TICK + 0.5) + 1) * _TICK
-    return np.searchsorted(times, shown + 1e-9, side="right").astype(np.int64) - 1
+    """The picture that each step shows. The editor seeks to one tick after the step's nearest tick.
+
+    That can be the very start of a picture, so the arithmetic is the editor's own, and the time is then cut
+    to whole microseconds as Chromium does.
+    """
+    sought = np.floor((steps - 1) / rate / _TICK + 0.5) * _TICK + _TICK
+    passed: Integers = np.searchsorted((times * 1e6).round(), np.floor(sought * 1e6), side="right")
+    return passed - 1
 
 
 def _settings(item: TrackedObject) -> Attributes:
@@ -48,7 +53,7 @@ def _settings(item: TrackedObject) -> Attributes:
 
 
 def write(selection: Selection) -> Iterator[bytes]:
-    settings = _settings(selection.objects[0])
+    settings = _settings(selection.result.objects[0])
     rate = selection.options.rate or settings["rate"]
     if not isinstance(rate, int | float) or not 1 <= rate <= MAX_RATE:
         detail = f"rate: the attribute {LABEL_STUDIO}rate is {quote(rate)}. Give a rate from 1 to {MAX_RATE}."
@@ -77,6 +82,8 @@ def _task(selection: Selection, data: Attributes, rate: float, pictures: Integer
 def _region(selection: Selection, item: TrackedObject, rate: float, pictures: Integers) -> Iterator[bytes]:
     """The object's region and its fields, or nothing if no step shows it."""
     video, settings = selection.result.video, _settings(item)
+    if not under(LABEL_STUDIO, item.attributes):  # It was added here, and joins the first object's project.
+        settings |= {name: _settings(selection.result.objects[0])[name] for name in _DEFAULTS}
     steps = np.flatnonzero((pictures >= selection.start) & (pictures <= selection.end)) + 1
     track = Track.of(item, pictures[steps - 1])
     boxes = clipped(track.boxes, video.width, video.height)

@@ -27,7 +27,7 @@ _HEADER_NAMES = 2
 
 
 def read(data: bytes, index: VideoIndex) -> JobRequest:
-    _check_size(len(data), "the file has")
+    _check_size(len(data), "the file is")
     if data.startswith(b"PK"):
         data = _unpack(data)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -52,7 +52,7 @@ def read(data: bytes, index: VideoIndex) -> JobRequest:
 def _check_size(size: int, subject: str) -> None:
     if size > MAX_ANNOTATION_BYTES:
         limit = f"{MAX_ANNOTATION_BYTES // 2**20} MiB"
-        detail = f"annotations: {subject} {size:,} bytes, over the limit of {limit}. Export fewer objects."
+        detail = f"annotations: {subject} over the limit of {limit}. Export fewer objects, without images."
         raise KeytrackError("annotations_too_large", detail, status=413)
 
 

@@ -48,7 +48,7 @@ def seen(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     greys = (np.full((HEIGHT, WIDTH, 3), brightness(n), np.uint8) for n in range(len(VARIABLE)))
     pictures = (av.VideoFrame.from_ndarray(grey).reformat(format="yuv420p", threads=1) for grey in greys)
-    write_h264(folder / "clip.mp4", pictures, [*VARIABLE, 3.0], preset="ultrafast")
+    write_h264(folder / "clip.mp4", pictures, [*VARIABLE, 3.0])
     index = index_video(folder / "clip.mp4")
     result = result_of(
         tracked(CAR, id="7", label=LABELS[0], attributes={"colour": "red"}),

@@ -59,6 +59,17 @@ def test_a_users_keys_land_on_the_pictures_they_saw_and_return_unmoved(times, pi
     assert np.isnan(ours[[0, 1, *range(27, 48)]]).all()
 
 
+@pytest.mark.parametrize(
+    ("seconds", "seen"),
+    [(1001 / 30000, {37: 45, 41: 49, 45: 55, 49: 59, 53: 64, 57: 70}), (1 / 25, {23: 22, 24: 24, 48: 49})],
+)
+def test_steps_at_the_very_start_of_a_picture_match_the_editor(seconds, seen):
+    """`seen` is what Label Studio 1.23 showed in Chromium, on videos with the frame number painted in."""
+    region = label_studio_region([(step, BOX, True) for step in seen])
+    request = read_tasks(label_studio_task(region), index=index_of(np.arange(90) * seconds))
+    assert list(keys_of(request)["Ab3"]) == [0, *seen.values()]
+
+
 def test_the_projects_names_rate_data_and_fields_go_back_as_they_came():
     region = label_studio_region([(1, BOX, True)], rate=29.97, labels=["car", "red"], meta={"text": ["note"]})
     region |= {"from_name": "rect", "to_name": "clip"}
@@ -76,8 +87,11 @@ def test_the_projects_names_rate_data_and_fields_go_back_as_they_came():
     assert request.objects[0].label == "car"
     assert request.objects[0].attributes.items() >= {"make": "VW", "doors": 4}.items()
 
-    content = exported(interpolated(request), "label-studio")
-    back, *back_fields = results_of(content)
+    result = interpolated(request)
+    result.objects.append(tracked(curve(STEADY), id="added"))
+    content = exported(result, "label-studio")
+    back, *back_fields, added = results_of(content)
+    assert (added["from_name"], added["to_name"]) == ("rect", "clip")
     assert json.loads(content)[0]["data"] == task["data"]
     assert back_fields == fields
     assert all(back[name] == region[name] for name in ("id", "from_name", "to_name", "meta"))

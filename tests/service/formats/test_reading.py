@@ -55,8 +55,8 @@ def test_a_file_in_no_format_says_why(content, message):
 def test_sizes_past_the_limits_are_refused(monkeypatch):
     monkeypatch.setattr(reading, "MAX_ANNOTATION_BYTES", 2**20)
     large = CSV + "\n" * 2**20
-    assert "the file has 1,048,602 bytes, over the limit of 1 MiB" in refusal(large)
-    assert "'annotations.xml' unpacks to 1,048,602 bytes" in refusal(zip_of({"annotations.xml": large}))
+    assert "the file is over the limit of 1 MiB" in refusal(large)
+    assert "'annotations.xml' unpacks to over the limit" in refusal(zip_of({"annotations.xml": large}))
     assert "line 2002: one job takes 2,000 objects" in refusal(
         "id,frame,x,y,w,h\n" + "".join(f"{n},0,1,2,30,40\n" for n in range(3000))
     )
