@@ -2,6 +2,7 @@
 
 import functools
 import unicodedata
+from pathlib import Path
 from typing import cast
 
 import av
@@ -16,6 +17,12 @@ Rgb = tuple[int, int, int]
 Planes = list[Pixels]
 """Y, U and V, of even size."""
 
+# OpenCV's own font has Latin, Cyrillic, Hebrew and Arabic. These add Greek, Chinese, Japanese and Korean.
+_WIDER_FONTS = (
+    "/usr/share/fonts/truetype/wqy/wqy-microhei.ttc",
+    "/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc",
+    "/System/Library/Fonts/Supplemental/Arial Unicode.ttf",
+)
 _LONGEST_TEXT = 40
 _INK = (16, 16, 20)
 _SUBPIXEL_BITS = 4
@@ -29,6 +36,19 @@ def printable(text: str) -> str:
     return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"
 
 
+def font_for(text: str) -> cv2.FontFace | None:
+    """The first font that has all of the text's letters. Others draw a question mark for those they lack."""
+
+    def glyph(font: cv2.FontFace, character: str) -> bytes:
+        return cv2.putText(np.zeros((24, 24), np.uint8), character, (4, 18), 255, font, 14)[1].tobytes()
+
+    for name in ("sans", *(path for path in _WIDER_FONTS if Path(path).is_file())):
+        font = cv2.FontFace(name)
+        if glyph(font, "?") not in (glyph(font, letter) for letter in set(text) if not letter.isascii()):
+            return font
+    return None
+
+
 class Overlay:
     """Draws on the pictures of one video, at a scale that suits their size."""
 
@@ -36,7 +56,6 @@ class Overlay:
         self._size = (width, height)
         self._squeeze = 1 / min(max(pixel_aspect, 0.25), 4)
         self._colour = colour
-        self._font = cv2.FontFace("sans")
         self._font_size = max(round(max(width, height) / 64), 11)
         self._line = max(round(max(width, height) / 640), 2)
         self._reformatter = VideoReformatter()
@@ -79,7 +98,8 @@ class Overlay:
         reach = 2 * self._font_size * (len(text) + 1)
         ink = np.zeros((self.tag_height, 2 * reach), np.uint8)
         baseline = (self.tag_height + self._font_size * 3 // 4) // 2
-        (end, _), _ = cv2.putText(ink, text, (reach, baseline), 255, self._font, self._font_size, 500)
+        font = font_for(text) or cv2.FontFace("sans")
+        (end, _), _ = cv2.putText(ink, text, (reach, baseline), 255, font, self._font_size, 500)
         inked = [reach, end, *np.flatnonzero(ink.any(0))]
         cover = ink[:, max(min(inked) - margin, 0) : max(inked) + margin + 1]
         width = max(round(cover.shape[1] * self._squeeze / 2) * 2, 2)

@@ -12,7 +12,7 @@ from engine.trajectory import State
 from engine.video import Frame, Video
 from engine.video.frame import plane_view
 from engine.video.writer import write_h264
-from service.overlay import Overlay, Planes, Rgb, printable
+from service.overlay import Overlay, Planes, Rgb, font_for, printable
 from service.result import Result, TrackedObject
 
 # H.264 level 5.2, beyond which many browsers' decoders refuse a video.
@@ -126,6 +126,8 @@ def _names(objects: list[TrackedObject]) -> list[str]:
     """Each object's label, with its id where the label alone doesn't tell it from the others."""
     labels = [printable(item.label or "") for item in objects]
     return [
-        label if label and labels.count(label) == 1 else f"{label} {printable(item.id)}".strip()
+        label
+        if label and labels.count(label) == 1 and font_for(label)
+        else f"{label} {printable(item.id)}".strip()
         for item, label in zip(objects, labels, strict=True)
     ]

@@ -11,6 +11,7 @@ from itertools import chain, islice
 
 import av
 import numpy as np
+from av.video.codeccontext import VideoCodecContext
 
 from engine.video.container import BYTE_STREAMS, Bytes, Container, Packet
 from engine.video.frame import Frame
@@ -20,6 +21,9 @@ from engine.video.picture import Converter
 REORDER_DEPTH = 17
 """A picture is shown at most this many places from where it is stored."""
 
+# In HEVC, a higher temporal layer may refer to a picture that is marked as no reference.
+_SAFE_TO_SKIP = ("h264", "mpeg2video")
+
 Numbered = tuple[int, av.VideoFrame]
 
 
@@ -27,6 +31,8 @@ class Decoder:
     """Reads a container. It yields each picture that decodes, with its frame number."""
 
     def __init__(self, file: Bytes, index: VideoIndex, packets: Packets) -> None:
+        self.wanted = 0
+        """Frames before this one are only passed through, so those that nothing refers to may be left out."""
         self._file = file
         self._index = index
         self._packets = packets
@@ -77,6 +83,8 @@ class Decoder:
     def _from_key(self, key: int) -> Iterator[Numbered]:
         ordinal = int(self._packets.keys[key])
         container, packets = self._seek(ordinal)
+        if container.codec.name in _SAFE_TO_SKIP and not self._index.counted:
+            packets = self._skipping(container.codec, packets, ordinal)
         pictures = self._look_up(container.decode(packets, ordinal))
         if self._index.counted:
             return self._count(pictures, key)
@@ -133,6 +141,16 @@ class Decoder:
             if len(found):
                 return int(window.start + found[0]) if len(found) == 1 else None
         return None
+
+    def _skipping(
+        self, codec: VideoCodecContext, packets: Iterator[Packet], ordinal: int
+    ) -> Iterator[Packet]:
+        skipping = None
+        for packet, number in zip(packets, self._packets.numbers[ordinal:].data, strict=False):
+            if skipping != (0 <= number < self.wanted):
+                skipping = 0 <= number < self.wanted
+                codec.skip_frame = "NONREF" if skipping else "DEFAULT"
+            yield packet
 
     def _look_up(self, pictures: Iterator[av.VideoFrame]) -> Iterator[Numbered]:
         numbers = self._packets.numbers.data

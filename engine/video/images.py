@@ -50,11 +50,7 @@ def scan_images(file: Bytes, limits: Limits) -> VideoIndex:
         _check(members, limits)
         first = _decode(archive, members[0], limits)
     if first is None:
-        raise VideoError(
-            "invalid_video",
-            f"The ZIP's first image, {members[0].filename!r}, is damaged, "
-            f"or over the limit of {limits.max_pixels:,} pixels.",
-        )
+        raise VideoError("invalid_video", f"The ZIP's first image, {members[0].filename!r}, is damaged.")
     width, height = Orientation.of(first).size(first.width, first.height)
     return VideoIndex(
         width=width,
@@ -73,6 +69,7 @@ class Images:
     """Reads a ZIP, as `Decoder` reads a container. Every image is a key picture."""
 
     def __init__(self, file: Bytes, index: VideoIndex) -> None:
+        self.wanted = 0
         self._index = index
         self._archive = _open(file)
         self._members = _members(self._archive)
@@ -204,6 +201,11 @@ def _decode(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits) -
         packet: Packet = av.Packet(len(data))
         packet.update(data)
         pictures = codec.decode(packet) or codec.decode(None)
+    except av.error.ArgumentError:
+        raise VideoError(
+            "video_too_large",
+            f"The image {member.filename!r} is over the limit of {limits.max_pixels:,} pixels.",
+        ) from None
     except (av.FFmpegError, *_UNPACKING_ERRORS):
         return None
     if not pictures:

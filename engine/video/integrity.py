@@ -6,6 +6,7 @@ its own index and length fields promise.
 
 from collections.abc import Callable
 from typing import Literal
+from uuid import UUID
 
 import numpy as np
 
@@ -22,7 +23,9 @@ _OPEN_ENDED = 0
 """The step over a chunk whose writer could not seek back to fill in its length."""
 
 _LONGEST_HEADER = 282
+_DURATION_SLACK = 0.5
 _ASF_EMPTY_DATA = 50
+_ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 _EBML_PARENTS = (b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75")  # Segment and Cluster.
 _TS_PACKET_SIZES = (188, 192, 204)
 
@@ -33,7 +36,7 @@ def find_fault(file: Bytes, container: Container, table: Table) -> Fault | None:
         return "cut"
     if container.format in _CHUNKS and (fault := _walk(file, container, table)):
         return fault
-    return "gap" if _skips_packets(container, table) else None
+    return "gap" if _skips_packets(file, container, table) else None
 
 
 def _ends_early(file: Bytes, container: Container, table: Table) -> bool:
@@ -44,8 +47,16 @@ def _ends_early(file: Bytes, container: Container, table: Table) -> bool:
         case "mpegts":
             start = int(table.positions.max())
             return all((file.size - start) % size for size in _TS_PACKET_SIZES)
+        case "matroska":
+            start = _ebml_step(file.read_at(0, _LONGEST_HEADER)) or 0
+            _, length, content = _ebml_element(file.read_at(start, _LONGEST_HEADER)) or (b"", 0, 0)
+            return start + length + (content or 0) > file.size
+        case "flv":
+            return _promises_more(container, table)
         case "gif":
-            return not file.read_at(max(file.size - 1024, 0), 1024).rstrip(b"\0\r\n").endswith(b";")
+            return not _ends_with(file, b";")
+        case "mjpeg" | "jpeg_pipe":
+            return not _ends_with(file, b"\xff\xd9")
         case "yuv4mpegpipe":
             return bool(table.positions[-1] + table.sizes[-1] < file.size)
         case "mxf":
@@ -53,7 +64,9 @@ def _ends_early(file: Bytes, container: Container, table: Table) -> bool:
     return False
 
 
-def _skips_packets(container: Container, table: Table) -> bool:
+def _skips_packets(file: Bytes, container: Container, table: Table) -> bool:
+    if container.format == "asf":
+        return _asf_packets_broken(file, table)
     count = len(table.sizes)
     entries = container.stream.index_entries
     if container.format == "avi" and len(entries) > count:
@@ -81,19 +94,33 @@ def _walk(file: Bytes, container: Container, table: Table) -> Fault | None:
                 return "gap"
             return "cut" if _promises_more(container, table) else None
         offset += length
-    return (
-        "cut" if offset > file.size or (container.format == "matroska" and _segment_overruns(file)) else None
-    )
+    return "cut" if offset > file.size else None
 
 
 def _promises_more(container: Container, table: Table) -> bool:
-    held = float(table.pts.max() + table.durations[-1]) * float(container.stream.time_base or 0)
-    return table.pts.max() != NONE and (container.input.duration or 0) / 1e6 > held + 0.5
+    return (container.input.duration or 0) / 1e6 > table.end + _DURATION_SLACK
+
+
+def _ends_with(file: Bytes, trailer: bytes) -> bool:
+    return file.read_at(max(file.size - 1024, 0), 1024).rstrip(b"\0\r\n").endswith(trailer)
+
+
+def _asf_packets_broken(file: Bytes, table: Table) -> bool:
+    """Whether one of the data packets, which are of one size, starts unlike the first."""
+    start = _asf_step(file.read_at(0, 24)) or 0
+    _, _, properties = file.read_at(0, min(start, 1 << 20)).partition(_ASF_FILE_PROPERTIES)
+    size = int.from_bytes(properties[76:80], "little")
+    offsets = (
+        range(start + _ASF_EMPTY_DATA, int(table.positions.max()), size) if size > _ASF_EMPTY_DATA else ()
+    )
+    # With error correction, which every common writer uses, the first byte is constant.
+    firsts = [file.read_at(offset, 1) for offset in offsets]
+    return firsts[:1] == [b"\x82"] and len(set(firsts)) > 1
 
 
 def _ebml_element(header: bytes) -> tuple[bytes, int, int | None] | None:
     """An element's name, the length of its header, and that of its content unless that is left open."""
-    name_end = 9 - header[0].bit_length()
+    name_end = 9 - int.from_bytes(header[:1]).bit_length()
     if name_end > 4:
         return None
     if len(header) <= name_end:
@@ -111,12 +138,6 @@ def _ebml_step(header: bytes) -> int | None:
         return None
     name, length, content = element
     return length if content is None or name in _EBML_PARENTS else length + content
-
-
-def _segment_overruns(file: Bytes) -> bool:
-    start = _ebml_step(file.read_at(0, _LONGEST_HEADER)) or 0
-    _, length, content = _ebml_element(file.read_at(start, _LONGEST_HEADER)) or (b"", 0, 0)
-    return start + length + (content or 0) > file.size
 
 
 def _riff_step(header: bytes) -> int | None:
@@ -143,11 +164,25 @@ def _ogg_step(header: bytes) -> int | None:
     return 27 + segments + sum(header[27 : 27 + segments]) if header.startswith(b"OggS") else None
 
 
+def _program_stream_step(header: bytes) -> int | None:
+    # Video CDs pad between packs with a few zeros.
+    zeros = len(header) - len(header.lstrip(b"\0"))
+    code = header[zeros : zeros + 12].ljust(12, b"\0")
+    if not 2 <= zeros < 32 or code[0] != 1 or code[1] < 0xB9:
+        return None
+    if code[1] == 0xB9:  # The end of a programme.
+        return zeros + 2
+    if code[1] == 0xBA:  # A pack's header, of MPEG-2 or MPEG-1.
+        return zeros + (12 + (code[11] & 7) if code[2] >> 6 == 1 else 10)
+    return zeros + 4 + int.from_bytes(code[2:4])
+
+
 _CHUNKS: dict[str, tuple[int, Step]] = {
     "matroska": (0, _ebml_step),
     "avi": (0, _riff_step),
     "asf": (0, _asf_step),
     "flv": (13, _flv_step),
+    "mpeg": (0, _program_stream_step),
     "ogg": (0, _ogg_step),
 }
 """Where a format's first chunk starts, and how to step to the next."""

@@ -2,6 +2,7 @@
 
 from array import array
 from dataclasses import dataclass
+from typing import Any
 
 import av
 import numpy as np
@@ -29,12 +30,15 @@ class Table:
     corrupt: NDArray[np.bool_]
     broke_off: bool
     """The file's last packet, of whichever stream, is incomplete."""
+    end: float
+    """About when the last stream ends, in seconds."""
 
 
 def read_table(container: Container, limits: Limits) -> Table:
     rows = array("q")
     count = 0
     broke_off = False
+    last: dict[int, av.Packet[Any]] = {}
     video = container.stream.index
     vp8 = container.codec.name == "vp8"
     try:
@@ -42,7 +46,8 @@ def read_table(container: Container, limits: Limits) -> Table:
             if not (size := packet.size):
                 continue
             broke_off = packet.is_corrupt
-            if packet.stream_index != video:
+            last[stream := packet.stream_index] = packet
+            if stream != video:
                 continue
             position, pts, dts = packet.pos, packet.pts, packet.dts
             # An edit list discards packets, and VP8 gives its hidden reference pictures their own.
@@ -70,4 +75,6 @@ def read_table(container: Container, limits: Limits) -> Table:
     key, shown, corrupt = columns[5:].astype(bool)
     if count > 1 and corrupt[-1] and broke_off:
         shown[-1] = corrupt[-1] = False
-    return Table(positions, sizes, all_pts, all_dts, durations, key, shown, corrupt, broke_off)
+    ends = [((packet.pts or 0) + (packet.duration or 0)) * packet.time_base for packet in last.values()]
+    end = max([int(all_pts.max(initial=0)) * float(container.stream.time_base or 0), *map(float, ends)])
+    return Table(positions, sizes, all_pts, all_dts, durations, key, shown, corrupt, broke_off, end)

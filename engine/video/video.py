@@ -140,6 +140,7 @@ class Video:
     def _seek(self, number: int) -> None:
         """Stands on the picture from which `number` is decoded."""
         self._current = self._ahead = None
+        self._source.wanted = 0
         self._pictures = self._source.pictures(number)
         self._current = next(self._pictures, None)
         if self._current is None:
@@ -150,6 +151,7 @@ class Video:
         """Decodes up to frame `number`, which is not before the current position."""
         current = self._current
         assert current is not None
+        self._source.wanted = number
         while current[0] < number:
             following = self._ahead or next(self._pictures, None)
             if following is None or following[0] > number:

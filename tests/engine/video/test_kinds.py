@@ -5,9 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from engine.run import track
+from engine.task import Target, Task
 from engine.video import Video, VideoIndex, index_video
 from tests.engine.video.kinds import KINDS
-from tests.engine.video.painting import SWATCH, painted_number, planes_of
+from tests.engine.video.painting import HEIGHT, SWATCH, WIDTH, painted_number, planes_of, target_box
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -66,3 +68,18 @@ def test_colours(case):
         for frame in video.forward(max(index.frames - 6, 0), index.frames - 1):
             assert frame.rgb()[-12:-4, 4:24].mean((0, 1)) == pytest.approx(expected, abs=6)
         assert (frame.bgr() == frame.rgb()[..., ::-1]).all()
+
+
+def test_the_target_is_followed_both_ways_from_the_middle(case):
+    kind, path, index = case
+    truth = np.array([target_box(number) for number in kind.numbers]) * np.tile(
+        np.divide(kind.size, (WIDTH, HEIGHT)), 2
+    )
+    middle = index.frames // 2
+    start, end = max(middle - 8, 0), min(middle + 8, index.frames - 1)
+    with Video(path, index) as video:
+        (trajectory,) = track(video, Task([Target("1", {middle: tuple(truth[middle])})], start, end))
+    expected, found = (
+        boxes[:, :2] + boxes[:, 2:] / 2 for boxes in (truth[start : end + 1], trajectory.boxes)
+    )
+    assert found == pytest.approx(expected, abs=4)
