@@ -11,7 +11,7 @@ import av
 import numpy as np
 from av.video.codeccontext import VideoCodecContext
 
-from engine.video.container import Bytes, Packet, decoder_options
+from engine.video.container import Bytes, decoder_options
 from engine.video.decoder import Numbered
 from engine.video.errors import Limits, VideoError
 from engine.video.frame import Frame
@@ -198,7 +198,7 @@ def _decode(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limits: Limits) -
         strictness = {"err_detect": "explode"} if name == "mjpeg" else {}
         codec.options = decoder_options(limits.max_pixels) | strictness
         # A packet of FFmpeg's own has the padding that its decoders read into.
-        packet: Packet = av.Packet(len(data))
+        packet = av.Packet(len(data))
         packet.update(data)
         pictures = codec.decode(packet) or codec.decode(None)
     except av.error.ArgumentError:

@@ -60,7 +60,11 @@ def _index(container: Container, table: Table, limits: Limits, fault: Fault | No
     numbers[shown if counted else shown[order]] = np.arange(len(shown))
     tick = float(stream.time_base or 1)
     rate = float(stream.guessed_rate or stream.average_rate or _DEFAULT_RATE)
-    times = times_of(pts[order] if stamped else dts, tick, rate)
+    # With no timestamp of its own, a picture is shown when the decoder lets it go.
+    delay = container.codec.reorder_depth
+    times = times_of(
+        pts[order] if stamped else np.pad(dts, (0, delay), constant_values=NONE)[delay:], tick, rate
+    )
     fps, duration = rate_and_duration(times, tick, rate, int(table.durations[shown[order[-1]]]))
 
     orientation = Orientation.of(first)
@@ -91,21 +95,23 @@ def _hide_pictureless(
     Returns whether frames have to be counted, and how many pictures were lost at the start.
     """
     start = min(first.pts or 0, len(table.shown) - 1)
-    following = None
+    barren = None
     if len(fields := _field_packets(container, table, first)):
-        following = _next_shown(later, start, len(table.shown))
+        barren = _barren_packets(table, start, later)
         # Outside byte streams, a short duration alone may mean a variable rate.
-        if container.format in BYTE_STREAMS or following != start + 1:
+        if container.format in BYTE_STREAMS or start + 1 in barren:
             table.shown[fields[(np.arange(len(fields)) - fields.searchsorted(start)) % 2 == 1]] = False
             table.durations[fields] *= 2
     stored = table.shown.sum()
     counted = bool(container.codec.has_b_frames) and not _order_is_known(container, table)
-    table.shown[:start] = False
     if counted:
-        table.shown[start + 1 : following or _next_shown(later, start, len(table.shown))] = False
+        table.shown[_barren_packets(table, start, later) if barren is None else barren] = False
     elif container.codec.has_b_frames:
-        first_part = restarts(table.dts[start:]).cumsum() == 0
-        table.shown[start:] &= ~(first_part & (table.pts[start:] < table.pts[start]))
+        part = restarts(table.dts).cumsum()
+        table.shown &= (part > part[start]) | ((part == part[start]) & (table.pts >= table.pts[start]))
+        table.shown[: np.flatnonzero(table.key[: start + 1]).max(initial=0)] = False
+    else:
+        table.shown[:start] = False
     table.shown[start] = True
     return counted, int(stored - table.shown.sum())
 
@@ -127,15 +133,17 @@ def _order_is_known(container: Container, table: Table) -> bool:
     return bool(((pts[1:] < pts[:-1]) & ~restarts(dts)[1:]).any())
 
 
-def _next_shown(pictures: Iterator[av.VideoFrame], start: int, count: int) -> int:
-    """The first packet after `start` that yields one of the next pictures; `count` if none does."""
-    lowest = count
-    for picture in islice(pictures, REORDER_DEPTH):
-        if picture.pts is not None and start < picture.pts < lowest:
-            lowest = picture.pts
-        if lowest == start + 1:
+def _barren_packets(table: Table, start: int, later: Iterator[av.VideoFrame]) -> list[int]:
+    """The packets around the first picture's, `start`, that none of the next pictures comes from."""
+    seen = {start}
+    shown = np.flatnonzero(table.shown)
+    expected = set(shown[: shown.searchsorted(start, "right") + 1].tolist())
+    for picture in islice(later, REORDER_DEPTH):
+        seen.add(picture.pts or 0)
+        if expected <= seen:
             break
-    return lowest
+    end = min((ordinal for ordinal in seen if ordinal > start), default=len(table.shown))
+    return [ordinal for ordinal in range(min(end, len(table.shown))) if ordinal not in seen]
 
 
 def _keys(table: Table, numbers: Integers) -> Integers:

@@ -69,7 +69,8 @@ def read_table(container: Container, limits: Limits) -> Table:
                 # An interlaced frame may take two packets. The exact count is checked later.
                 limits.check_frames(count // 2)
     except av.FFmpegError:
-        broke_off = True
+        # This demuxer takes the closing boundary for a broken picture.
+        broke_off = broke_off or container.format != "mpjpeg"
     columns = np.frombuffer(rows, np.int64).reshape(-1, 8).T
     positions, sizes, all_pts, all_dts, durations = columns[:5].copy()
     key, shown, corrupt = columns[5:].astype(bool)

@@ -34,6 +34,6 @@ def times_of(stamps: Integers, tick: float, rate: float) -> Times:
 def rate_and_duration(times: Times, tick: float, rate: float, last_ticks: int) -> tuple[float, float]:
     """The stated `rate` if the times agree with it to within their rounding, or else the mean rate."""
     steps, span = len(times) - 1, float(times[-1])
-    if abs(steps / rate - span) <= min(tick, 0.5 / rate) + 1e-9:
+    if abs(steps / rate - span) <= min(tick, 0.25 / rate) + 1e-9:
         return rate, len(times) / rate
     return steps / span, round(span + (last_ticks * tick if last_ticks > 0 else span / steps), 9)

@@ -97,6 +97,16 @@ def mark_all_as_keys(packets):
     return packets
 
 
+def hidden_vp8(path):
+    def hide_every_seventh(packets):
+        for packet in packets[6::7]:
+            data = bytes(packet)
+            packet.update(bytes([data[0] & ~0x10]) + data[1:])
+        return packets
+
+    remux(encode(path.with_name("source"), "webm", "libvpx"), path, "webm", hide_every_seventh)
+
+
 def from_second_key(packets):
     return packets[[i for i, packet in enumerate(packets) if packet.is_keyframe][1] :]
 
@@ -180,7 +190,9 @@ KINDS = {
     "variable rate": plain("mp4", numbers=VARIABLE),
     "variable rate in mkv": plain("matroska", numbers=VARIABLE),
     "variable rate in avi": plain("avi", "mpeg4", numbers=VARIABLE),
-    "trimmed": copied("mp4", start_at(15), numbers=range(15, COUNT)),
+    "variable rate with b-frames in avi": plain("avi", numbers=[*VARIABLE, 88, 89], options=OPEN_GOP),
+    "trimmed at a b-frame": copied("mp4", start_at(15), options=OPEN_GOP, numbers=range(15, COUNT)),
+    "trimmed at a p-frame": copied("mp4", start_at(14), options=OPEN_GOP, numbers=range(14, COUNT)),
     "late start": plain("mp4", offset=13),
     "transport stream": plain("mpegts", offset=37),
     "blu-ray transport stream": plain("mpegts", muxer={"mpegts_m2ts_mode": "1"}),
@@ -201,14 +213,13 @@ KINDS = {
     "piped avi": piped("avi", "mpeg4"),
     "piped flv": piped("flv", "libx264"),
     "piped wmv": piped("asf", "wmv2"),
-    "vp8 with hidden pictures": plain(
-        "webm", "libvpx", gop=25, options={"auto-alt-ref": "1", "lag-in-frames": "16"}
-    ),
+    "vp8 with hidden pictures": Kind(hidden_vp8, numbers=[n for n in range(COUNT) if n % 7 != 6]),
     "bare h264": plain("h264", rate=30),
     "bare h264 with open groups": plain("h264", options=OPEN_GOP),
     "bare hevc": plain("hevc", "libx265", options=X265),
     "bare mpeg-2": plain("mpeg2video", "mpeg2video", max_b_frames=2),
     "bare mjpeg": plain("mjpeg", "mjpeg", layout="yuvj420p"),
+    "a camera's multipart mjpeg": plain("mpjpeg", "mjpeg", layout="yuvj420p"),
     "bare stream copied to mp4": copied("mp4", stamp_in_order(25), "h264"),
     "open groups": plain("mp4", options=OPEN_GOP),
     "open groups in mkv": plain("matroska", options=OPEN_GOP),
