@@ -44,15 +44,21 @@ class Client:
         """Returns the job's id."""
         return str(self._json("POST", "jobs", json=request.model_dump(mode="json"))["id"])
 
-    def wait(self, job_id: str, progress: Callable[[int, int], None]) -> list[str]:
-        """Returns the job's warnings once it has succeeded. An interruption cancels the job."""
+    @contextmanager
+    def canceling_if_interrupted(self, video_id: str) -> Iterator[None]:
+        """It goes by the video, because an interruption can come before the job's id does."""
         try:
-            while (job := self._poll(job_id))["status"] in ("queued", "running"):
-                progress(job["progress"]["done"], job["progress"]["total"])
+            yield
         except (KeyboardInterrupt, SystemExit):
             with suppress(KeytrackError):
-                self._json("POST", f"jobs/{job_id}/cancel", timeout=5)
+                for job in self._json("GET", "jobs", params={"video_id": video_id}, timeout=5)["items"]:
+                    self._json("POST", f"jobs/{job['id']}/cancel", timeout=5)
             raise
+
+    def wait(self, job_id: str, progress: Callable[[int, int], None]) -> list[str]:
+        """Returns the job's warnings once it has succeeded."""
+        while (job := self._poll(job_id))["status"] in ("queued", "running"):
+            progress(job["progress"]["done"], job["progress"]["total"])
         if job["status"] == "canceled":
             raise KeytrackError("canceled", "The job was canceled on the server.")
         if job["status"] == "failed":

@@ -79,11 +79,12 @@ def _run_on_server(order: Order, address: str, request: JobRequest, format: Form
     with closing(Client(address, os.environ.get("KEYTRACK_API_KEY", "").strip())) as client:
         with _bar() as bar, bar.open(order.video, "rb", description="Uploading") as file:
             video_id = client.upload(file, order.video.name.encode(errors="replace").decode())
-        job_id = client.submit(request.model_copy(update={"video_id": video_id}))
-        if sys.stderr.isatty():
-            print(f"See or correct the job at {client.address}/#job={job_id}", file=sys.stderr)
-        with _stage("Tracking", waiting="Waiting for a worker") as progress:
-            warnings = client.wait(job_id, progress)
+        with client.canceling_if_interrupted(video_id):
+            job_id = client.submit(request.model_copy(update={"video_id": video_id}))
+            if sys.stderr.isatty():
+                print(f"See or correct the job at {client.address}/#job={job_id}", file=sys.stderr)
+            with _stage("Tracking", waiting="Waiting for a worker") as progress:
+                warnings = client.wait(job_id, progress)
         _write(client.trajectories(job_id, format, order.export), order.output)
         if order.preview:
             with _stage("Drawing the preview"), replacing(order.preview) as draft:

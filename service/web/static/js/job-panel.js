@@ -1,6 +1,7 @@
 // The Track button, the job's progress and outcome, and its options.
 
 import { $, element } from "./dom.js";
+import { hasBox } from "./objects.js";
 import { nextCall } from "./request.js";
 import { state, update, watch } from "./state.js";
 import { cancel, track } from "./tracking.js";
@@ -15,7 +16,7 @@ watch(["objects", "options", "result", "busy"], () => {
   const outdated = Boolean(nextCall());
   $("track").hidden = state.busy;
   $("track").disabled = !outdated || Boolean(state.video.gone);
-  $("track").textContent = !state.result ? "Track" : outdated ? "Track the changes" : "Up to date";
+  $("track").textContent = !state.result || !state.objects.some(hasBox) ? "Track" : outdated ? "Track the changes" : "Up to date";
   $("download-note").hidden = !outdated;
 });
 

@@ -52,4 +52,6 @@ addEventListener("keydown", (event) => {
 $("editor").addEventListener("click", (event) => {
   if (event.detail > 0) event.target.closest("button, summary, [type=checkbox]")?.blur();
 });
+// What was typed counts for the frame and object that it was typed on, before a press moves to others.
+for (const id of ["picture", "lanes"]) $(id).addEventListener("pointerdown", () => document.activeElement.blur(), true);
 $("speed").onchange = () => $("speed").blur();

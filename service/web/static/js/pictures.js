@@ -9,6 +9,7 @@ const CACHE_BYTES = 384e6;
 const REQUESTS_AT_ONCE = 3;
 /** Few distinct widths, so that resizing and zooming mostly hit the caches. */
 const WIDTHS = [480, 640, 960, 1280, 1920, 2560];
+const WIDEST_PLAYING = 1920;
 
 let cache = new Map(); // By frame; the least recently used comes first.
 let loading = new Set();
@@ -22,9 +23,10 @@ watch(["video"], () => {
   wanted = [];
 });
 
-/** The narrowest picture that is sharp on the stage. While playing, speed counts for more than a dense screen. */
+/** The narrowest picture that is sharp on the stage. While playing, speed counts for more. */
 function neededWidth() {
-  const shown = pictureRect()[2] * (state.playing ? 1 : devicePixelRatio);
+  const onStage = pictureRect()[2];
+  const shown = state.playing ? Math.min(onStage, WIDEST_PLAYING) : onStage * devicePixelRatio;
   return Math.min(state.video.width, WIDTHS.find((width) => width >= shown) ?? Infinity);
 }
 
@@ -70,16 +72,14 @@ function fetchWanted() {
     const afterJump = loading.size > 0 && !cache.has(missing[0] - 1);
     if (loading.size >= REQUESTS_AT_ONCE || !near || afterJump) return;
     loading.add(frame);
-    load(frame, width).then(
-      (picture) => settle(frame, () => store(picture)),
-      (error) => error.name === "AbortError" || settle(frame, () => (wanted = wanted.filter((other) => other < frame)), error),
-    );
+    load(frame, width).then(store).then(() => settle(frame), (error) => settle(frame, error));
   }
 }
 
-function settle(frame, record, error) {
+function settle(frame, error) {
+  if (error?.name === "AbortError") return;
   loading.delete(frame);
-  record();
+  if (error && wanted.includes(frame)) wanted = wanted.slice(0, wanted.indexOf(frame));
   listener(frame, error);
   fetchWanted();
 }

@@ -26,7 +26,7 @@ function correction(before, after) {
   return { id: after.id, new: !before, label: after.label, keyframes, remove: [...old.keys()] };
 }
 
-/** {path, body} of the job that would bring the result up to date. Null if it is, or if there is no box to track. */
+/** {path, body, refines} of the job that would bring the result up to date. Null if it is, or if there is no box to track. */
 export function nextCall() {
   const objects = toRequest(state.objects.filter(hasBox));
   if (!objects.length) return null;
@@ -47,5 +47,5 @@ export function nextCall() {
   const corrections = objects.map((object) => correction(before.get(object.id), object)).filter(Boolean);
   const wantedEngine = engine || automaticEngine(objects);
   if (!corrections.length) return wantedEngine === done.engine ? null : fresh;
-  return { path: `${jobPath(state.result.id)}/refine`, body: { engine: wantedEngine, objects: corrections } };
+  return { path: `${jobPath(state.result.id)}/refine`, body: { engine: wantedEngine, objects: corrections }, refines: true };
 }

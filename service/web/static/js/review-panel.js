@@ -14,10 +14,9 @@ const REASONS = { lost: "Lost", interpolated: "Not seen", passes_disagree: "Pass
 /** Spans of all objects, worst first, less those whose frame has been given a key since. */
 function openSpans() {
   const spans = state.objects.flatMap((object) =>
-    (trackOf(object)?.review ?? []).filter(({ frame }) => !object.keys.has(frame)).map((span, rank) => ({ ...span, rank, object })),
+    (trackOf(object)?.review ?? []).filter(({ frame }) => !object.keys.has(frame)).map((span) => ({ ...span, object })),
   );
-  // The API ranks spans within an object. Between objects, the longer span comes first.
-  return spans.sort((a, b) => a.rank - b.rank || b.end - b.start - (a.end - a.start));
+  return spans.sort((a, b) => b.severity - a.severity);
 }
 
 function goTo({ object, frame }) {
@@ -30,10 +29,10 @@ function makeRow(span) {
   const frames = span.start === span.end ? span.start : `${span.start}–${span.end}`;
   const button = element(
     "button",
-    { title: `${nameOf(span.object)}: go to frame ${span.frame}`, onclick: () => goTo(span) },
+    { title: `Go to frame ${span.frame}`, onclick: () => goTo(span) },
     swatch(span.object.colour),
-    element("span", { className: "clip" }, REASONS[span.reason]),
-    element("span", { className: "muted figures" }, frames),
+    element("span", { className: "clip" }, nameOf(span.object)),
+    element("span", { className: "muted figures" }, `${REASONS[span.reason]}, ${frames}`),
   );
   return element("li", {}, button);
 }

@@ -14,7 +14,7 @@ const TAG_CHARACTERS = 28;
 const NAMED_BOXES = 12;
 
 function outline(context, colour, width) {
-  for (const [style, extra] of [["#0009", 2], [colour, 0]]) {
+  for (const [style, extra] of [["#0006", 2], [colour, 0]]) {
     context.strokeStyle = style;
     context.lineWidth = width + extra;
     context.stroke();

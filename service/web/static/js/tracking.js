@@ -2,7 +2,7 @@
 
 import { get, jobPath, post } from "./api.js";
 import { $ } from "./dom.js";
-import { dropDraft, saveDraft } from "./drafts.js";
+import { dropDraft, loadDraft, saveDraft } from "./drafts.js";
 import { clearNotice, showError } from "./notice.js";
 import { nextCall } from "./request.js";
 import { state, update, visitSignal, watch } from "./state.js";
@@ -13,31 +13,35 @@ import { isUnfinished, sleep } from "./util.js";
 const REFINE_DELAY_MS = 600;
 const RETRY_SECONDS = 1;
 
-/** The objects and options that the server last had from this page. Anything else is a draft. */
-let sent = null;
+/** The objects and options that the job in the address holds. Anything else is a draft. */
+let sent = {};
+/** The objects as they were opened or last sent. Anything else is a correction made since. */
+let settled = null;
 let unsaved = false;
 let refineTimer = 0;
 
-const edited = () => state.objects !== sent.objects || state.options !== sent.options;
-
 function keepDraft() {
-  unsaved = edited() && !saveDraft();
+  const edited = state.objects !== sent.objects || state.options !== sent.options;
+  if (!edited) dropDraft(state.video, state.job);
+  unsaved = edited && !saveDraft();
 }
 
+/** Only refinements start by themselves. A job that starts over waits for the Track button. */
 function refineSoon() {
   clearTimeout(refineTimer);
+  if (state.objects === settled) return;
   refineTimer = setTimeout(() => {
     if (state.dragged) refineSoon();
-    else if (state.result && $("auto-refine").checked) track();
+    else if (state.result && $("auto-refine").checked && nextCall()?.refines) track();
   }, REFINE_DELAY_MS);
 }
 
 watch(["video"], () => {
-  clearTimeout(refineTimer);
-  sent = { objects: state.objects, options: state.options };
+  settled = state.objects;
+  sent = loadDraft(state.video, state.job) ? {} : { objects: state.objects, options: state.options };
 });
 watch(["objects", "options"], keepDraft);
-watch(["objects"], () => edited() && refineSoon());
+watch(["objects"], refineSoon);
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 /** Show a job's progress until its event stream ends or breaks. */
@@ -61,17 +65,21 @@ function showProgress(id, signal) {
 
 /** The job once it has ended. It outlasts a restart of the server, as the job does. */
 async function outcome(job, signal) {
+  let away = false;
   while (isUnfinished(job)) {
     await showProgress(job.id, signal);
     try {
       job = await get(`${jobPath(job.id)}?wait=${RETRY_SECONDS}`, signal);
+      update({ job });
+      if (away) clearNotice();
+      away = false;
     } catch (error) {
       if (!error.passing) throw error;
+      away = true;
       showError(error);
       await sleep(RETRY_SECONDS);
-      continue;
+      signal.throwIfAborted();
     }
-    clearNotice();
   }
   return job;
 }
@@ -82,10 +90,9 @@ async function run(start) {
   update({ busy: true });
   try {
     const job = await outcome(await start(signal), signal);
-    update({ job });
     if (job.status !== "succeeded") return;
     update({ tracks: await loadTracks(job, signal), result: job });
-    if (state.objects !== sent.objects) refineSoon();
+    refineSoon();
   } finally {
     if (!signal.aborted) update({ busy: false });
   }
@@ -100,6 +107,7 @@ export async function track() {
     const job = await post(next.path, next.body, signal);
     dropDraft(state.video, state.job);
     sent = { objects, options };
+    settled = objects;
     update({ job });
     keepDraft();
     return job;
