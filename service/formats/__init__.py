@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 FormatName = Literal["json", "csv", "cvat", "label-studio", "mot", "otb", "coco", "yolo"]
 
-DEFAULT_TOLERANCE = 1.0
+DEFAULT_TOLERANCE = 2.0
+"""Pixels. Much less is within a tracker's jitter, and leaves too many keys to edit."""
 MAX_RATE = 1000
 MAX_ANNOTATION_BYTES = 128 * 2**20
 """For a file of key frames, and again for what it unpacks to."""

@@ -9,6 +9,8 @@ import re
 from bisect import bisect_right, insort
 from operator import itemgetter
 
+from pydantic import TypeAdapter, ValidationError
+
 from service.request import Attributes
 
 Value = str | bool | int | float | None
@@ -17,6 +19,7 @@ CVAT = "cvat:"
 LABEL_STUDIO = "label-studio:"
 
 _CHANGE = re.compile(r"(.+)@([0-9]{1,9})", re.DOTALL)
+_STRINGS = TypeAdapter(list[str])
 _frame = itemgetter(0)
 
 
@@ -72,3 +75,22 @@ def flatten(by_frame: dict[int, Attributes]) -> Attributes:
 def as_text(value: Value) -> str:
     """A value for a format that has only text."""
     return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def from_list(items: list[str]) -> str:
+    """A list as one attribute's value: its only item, or else JSON."""
+    return (
+        items[0]
+        if len(items) == 1 and not items[0].startswith("[")
+        else json.dumps(items, ensure_ascii=False)
+    )
+
+
+def as_list(value: object) -> list[str]:
+    """The inverse of `from_list`."""
+    if value is None:
+        return []
+    try:
+        return _STRINGS.validate_json(str(value))
+    except ValidationError:
+        return [str(value)]

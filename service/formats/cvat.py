@@ -176,7 +176,7 @@ class _Reader(ContentHandler):
         self._path: list[str] = []
         self._text: list[str] = []
         self._meta: dict[str, str] = {}
-        self._tasks: set[str] = set()
+        self._task_count = 0
         self._track: _OpenTrack | None = None
         self._key_values: Attributes | None = None
         self._attribute_name = ""
@@ -196,6 +196,10 @@ class _Reader(ContentHandler):
                 self._attribute_name = attrs.get("name", "")
             case [_, "track"]:
                 self._track = _OpenTrack(self._place, dict(attrs.items()))
+            case [_, "meta", "project", "tasks", "task"]:
+                self._task_count += 1
+                if self._task_count > 1:
+                    raise unreadable("the file is of a project with several tasks. Export only this video's.")
             case [_, "image"]:
                 raise unreadable('the file has no tracks. Export it as "CVAT for video 1.1", not for images.')
             case [root] if root != "annotations":
@@ -238,9 +242,6 @@ class _Reader(ContentHandler):
 
     def _close_track(self, track: _OpenTrack) -> None:
         self._check_video()
-        self._tasks.add(track.tag.get("task_id", ""))
-        if len(self._tasks) > 1:
-            raise mistake(track.place, "the file has tracks of several tasks. Export only this video's task.")
         attributes = flatten(track.values)
         attributes[CVAT + "group_id"] = _whole_number(track.place, track.tag, "group_id", default="0")
         changing = {name.partition("@")[0] for name in attributes if "@" in name}

@@ -54,6 +54,8 @@ class Draft:
     label: str | None = None
     attributes: Attributes = field(default_factory=dict)
     keyframes: dict[int, KeyFrameRequest] = field(default_factory=dict)
+    gap_end: int | None = None
+    """The last frame that the file said the object is absent on."""
 
     def mark_absent(self, frame: int) -> None:
         """Begin a gap that the file only implies. A key frame that it states there comes first."""
@@ -97,6 +99,11 @@ class Drafts:
 
     def add(self, place: str, draft: Draft, frame: int, box: Box | None) -> None:
         """Give the object a key frame, once it is checked against the video."""
+        if box is None:
+            # Our own exports say so on every frame of a gap, and only the first is a key frame.
+            gap_goes_on, draft.gap_end = draft.gap_end == frame - 1, frame
+            if gap_goes_on:
+                return
         key, _ = self._check(place, {"frame": frame, "box": box})
         if draft.keyframes.setdefault(frame, key).box != box:
             fix = "Keep one of the two, or give each object an id of its own."

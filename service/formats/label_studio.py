@@ -7,16 +7,17 @@ so its frames ("steps" here) and our pictures are matched through time in both d
 import json
 import math
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 
 from engine.trajectory import State
 from engine.video import VideoIndex
 from service.errors import KeytrackError, quote
 from service.formats import MAX_RATE
-from service.formats.attributes import LABEL_STUDIO, as_text, own, under
+from service.formats.attributes import LABEL_STUDIO, as_list, as_text, from_list, own, under
 from service.formats.drafts import Draft, Drafts, Lenient, mistake, parse, unreadable, upright
 from service.formats.selection import BATCH, EXACT_DECIMALS, Floats, Integers, Selection, Track, clipped
 from service.formats.text import json_array, json_opening
@@ -30,11 +31,12 @@ _DEFAULTS: Attributes = {"rate": _DEFAULT_RATE, "from_name": "box", "to_name": "
 _TICK = 0.002
 _SOUND_TAIL = 1.0
 """Seconds by which the editor may run on past the last picture, as sound often does."""
+_MAX_DATA = 100
+"""Fields of a task's data that each object carries, so that the export is a whole task again."""
 _MAX_STEPS = 10_000_000
 _FIELDS = {"choices": "choices", "textarea": "text", "number": "number", "rating": "rating"}
 """The types of per-region field that become attributes, each with the name of its value."""
 _LISTS = ("choices", "textarea")
-_STRINGS = TypeAdapter(list[str])
 
 
 def _pictures(steps: Integers, rate: float, times: Floats) -> Integers:
@@ -103,10 +105,12 @@ def _region(selection: Selection, item: TrackedObject, rate: float, pictures: In
     }
     fields, rest = _split_attributes(item)
     meta = {
-        name: value for name, value in [("attributes", rest), ("text", _list(settings.get("text")))] if value
+        name: value
+        for name, value in [("attributes", rest), ("text", as_list(settings.get("text")))]
+        if value
     }
     extent = {"framesCount": len(pictures), "duration": video.duration}
-    labels = _list(settings.get("labels")) or ([item.label] if item.label else [])
+    labels = as_list(settings.get("labels")) or ([item.label] if item.label else [])
     yield json_opening({**names, "type": "videorectangle", **({"meta": meta} if meta else {})}, "value")
     yield json_opening({**extent, **({"labels": labels} if labels else {})}, "sequence")
     sequence = (_sequence([c[n : n + BATCH] for c in columns], rate) for n in range(0, len(keys.rows), BATCH))
@@ -132,27 +136,8 @@ def _split_attributes(item: TrackedObject) -> tuple[dict[str, tuple[str, Any]], 
     for name, kind in kinds.items():
         if isinstance(kind, str) and kind in _FIELDS and name in rest:
             value = rest.pop(name)
-            fields[name] = (kind, _list(value) if kind in _LISTS else value)
+            fields[name] = (kind, as_list(value) if kind in _LISTS else value)
     return fields, rest
-
-
-def _joined(items: list[str]) -> str:
-    """A list as one attribute's value: its only item, or else JSON."""
-    return (
-        items[0]
-        if len(items) == 1 and not items[0].startswith("[")
-        else json.dumps(items, ensure_ascii=False)
-    )
-
-
-def _list(value: object) -> list[str]:
-    """The inverse of `_joined`."""
-    if value is None:
-        return []
-    try:
-        return _STRINGS.validate_json(str(value))
-    except ValidationError:
-        return [str(value)]
 
 
 class _Key(Lenient):
@@ -222,7 +207,8 @@ def read(document: object, index: VideoIndex) -> JobRequest:
     for result in annotation.result:
         if result.type in _FIELDS and result.id:
             fields.setdefault(result.id, []).append(result)
-    data = {f"data.{name}": value for name, value in task.data.items() if _fits_attribute(value)}
+    kept = islice(((name, value) for name, value in task.data.items() if _fits_attribute(value)), _MAX_DATA)
+    data = {f"data.{name}": value for name, value in kept}
     for position, region in enumerate(annotation.regions, 1):
         place = f"region {quote(region.id or position)}"
         value = parse(_Value, region.value, place)
@@ -239,13 +225,13 @@ def read(document: object, index: VideoIndex) -> JobRequest:
 
         meta = region.meta or _Meta()
         settings = {"rate": rate, "from_name": region.from_name, "to_name": region.to_name, **data}
-        settings |= {"text": _joined(meta.text)} if meta.text else {}
-        settings |= {"labels": _joined(value.labels)} if len(value.labels) > 1 else {}
+        settings |= {"text": from_list(meta.text)} if meta.text else {}
+        settings |= {"labels": from_list(value.labels)} if len(value.labels) > 1 else {}
         draft.attributes = dict(meta.attributes)
         for field in fields.get(region.id, []):
             content = field.value.get(_FIELDS[field.type])
             if isinstance(content, list):
-                content = _joined([str(part) for part in content])
+                content = from_list([str(part) for part in content])
             draft.attributes[field.from_name] = content
             settings[f"type.{field.from_name}"] = field.type
         draft.attributes |= {LABEL_STUDIO + k: v for k, v in settings.items() if v != _DEFAULTS.get(k)}

@@ -40,6 +40,7 @@ class ReviewSpan(BaseModel):
     end: int
     frame: int = Field(description="Where one more box helps most.")
     reason: Reason
+    severity: float = Field(description="About how many frames of the span are wrong.")
 
 
 class ObjectTrajectory(BaseModel):
@@ -67,7 +68,7 @@ def write(selection: Selection) -> Iterator[bytes]:
         yield (b"," if position else b"") + json_opening(identity, "points")
         yield from json_array(_points(selection, item, frames) for frames in selection.batches())
         review = [
-            {"start": span.start, "end": span.end, "frame": span.frame, "reason": span.reason}
+            asdict(span) | {"severity": round(span.severity, 1)}
             for span in item.trajectory.review
             if span.start <= selection.end and span.end >= selection.start
         ]
@@ -121,7 +122,9 @@ def read(document: object, index: VideoIndex) -> JobRequest:
         draft.attributes = item.attributes
         for position, point in enumerate(item.points):
             is_end = position in (0, len(item.points) - 1)
-            if not is_end and point.get("state") in ("tracked", "interpolated", "lost"):
+            state = point.get("state")
+            is_ours = state in ("tracked", "interpolated") or (state == "lost" and point.get("box") is None)
+            if is_ours and not is_end:
                 continue
             place = f"object {quote(item.id)}, points[{position}]"
             key = parse(_PostedKey, point, place)
@@ -129,7 +132,7 @@ def read(document: object, index: VideoIndex) -> JobRequest:
                 ends.append(key.frame)
             if key.state == "keyframe" and key.box is None:
                 raise mistake(place, "a key frame needs a box. Give it one, or the state 'absent'.")
-            if key.state in ("keyframe", "absent"):
+            if not is_ours:
                 drafts.add(place, draft, key.frame, key.box)
     return drafts.request(
         "Only a point whose state is 'keyframe' counts as one.",

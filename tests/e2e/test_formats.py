@@ -80,7 +80,7 @@ def test_label_studio_at_its_default_rate_shows_each_box_on_its_own_picture(clie
     pictures, shown = examples.label_studio_shows(ours, index)
     points = client.trajectories(job)["objects"][0]["points"]
     np.testing.assert_allclose(
-        shown, [points[n]["box"] or [np.nan] * 4 for n in pictures], atol=1.001, rtol=0
+        shown, [points[n]["box"] or [np.nan] * 4 for n in pictures], atol=2.001, rtol=0
     )
     np.testing.assert_allclose(shown[[0, 24]], [clip.box(frame) for frame in drawn.values()], atol=1e-4)
     assert np.nanmean([overlap(box, clip.box(n)) for n, box in zip(pictures, shown, strict=True)]) > 0.5

@@ -123,7 +123,7 @@ def test_a_job_on_part_of_the_video_gets_keys_only_on_its_own_frames():
         (cvat_file(track(cvat_box(0)))[:-20], "bad XML"),
         (cvat_file(track(cvat_box(0)) * 2), "each object needs an id of its own"),
         (
-            cvat_file(track(cvat_box(0), more='task_id="1"') + track(cvat_box(0), id=1, more='task_id="2"')),
+            "<annotations><meta><project><tasks><task/><task/></tasks></project></meta></annotations>",
             "several tasks",
         ),
         (cvat_file('<image id="0" name="frame_000000"/>'), 'Export it as "CVAT for video 1.1"'),

@@ -57,7 +57,7 @@ def seen(tmp_path_factory):
     )
     with Video(folder / "clip.mp4", index) as video:
         for name, format in FORMATS.items():
-            content = exported(result, name, video, object="7" if name == "otb" else None)
+            content = exported(result, name, video, tolerance=1, object="7" if name == "otb" else None)
             if format.needs_pictures:
                 zipfile.ZipFile(io.BytesIO(content)).extractall(folder / name)
             else:

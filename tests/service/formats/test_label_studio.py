@@ -37,7 +37,7 @@ def results_of(content):
 @pytest.mark.parametrize("rate", [None, 10, 30, 60])
 def test_every_frame_of_the_editor_shows_the_box_of_the_picture_on_screen(times, rate):
     index, boxes = index_of(times), curve(times, gap=slice(20, 34))
-    content = exported(result_of(tracked(boxes), index=index), "label-studio", rate=rate)
+    content = exported(result_of(tracked(boxes), index=index), "label-studio", rate=rate, tolerance=1)
     pictures, shown = label_studio_shows(results_of(content)[0], index)
     assert len(pictures) == round(index.duration * (rate or 24))
     np.testing.assert_allclose(shown, boxes[pictures], atol=1 + 1e-4, rtol=0)

@@ -90,3 +90,10 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(format):
         start = rng.randrange(len(clean))
         with contextlib.suppress(KeytrackError):
             read(clean[:start] + rng.choice(pieces) + clean[start + rng.choice([0, 1, 1, 3, 8]) :])
+
+
+@pytest.mark.parametrize("format", ["json", "csv"])
+def test_a_long_gap_in_our_own_export_counts_as_one_key_frame(monkeypatch, format):
+    monkeypatch.setattr(drafts, "MAX_KEYFRAMES", 2)
+    item = tracked(curve(STEADY, gap=slice(5, 90)), absent=range(5, 90))
+    assert [key.frame for key in read(exported(result_of(item), format)).objects[0].keyframes] == [0, 5]

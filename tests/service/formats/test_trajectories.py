@@ -31,7 +31,7 @@ def example():
         boxes, id="car-1", label="car", attributes={"n": 10**30}, start=10, keys=(0, 8), absent=(6, 7)
     )
     item.trajectory.polygons[2] = [[1, 2], [3, 4], [5, 6], [7, 8.126]]
-    item.trajectory.review.append(Review(14, 15, 14, "lost", 2.0))
+    item.trajectory.review.append(Review(14, 15, 14, "lost", 2.04))
     return result_of(item, tracked(curve(STEADY[10:20]), id="2", start=10))
 
 
@@ -41,7 +41,7 @@ def test_the_document_has_a_point_for_every_frame_and_fits_its_published_model()
     assert Trajectories.model_validate_json(content).model_dump(mode="json", exclude_unset=True) == document
     car = document["objects"][0]
     assert (car["id"], car["label"], car["attributes"]) == ("car-1", "car", {"n": 10**30})
-    assert car["review"] == [{"start": 14, "end": 15, "frame": 14, "reason": "lost"}]
+    assert car["review"] == [{"start": 14, "end": 15, "frame": 14, "reason": "lost", "severity": 2.0}]
     assert [point["frame"] for point in car["points"]] == list(range(10, 20))
     key, second, turned, _, lost, _, absent, *_ = car["points"]
     assert key == {
@@ -85,6 +85,12 @@ def test_posted_back_it_asks_for_the_same_job():
     assert (request.engine, request.preset, request.start, request.end) == ("bitracking", "tuned", 10, 19)
     assert keys_of(request)["car-1"] == {10: (1 / 3, 2, 30, 40), 16: None, 18: tuple(curve(STEADY)[18])}
     assert request.objects[0].label == "car"
+
+
+def test_a_box_given_to_a_lost_point_is_a_key_frame():
+    document = json.loads(exported(example(), "json"))
+    document["objects"][0]["points"][4]["box"] = [1, 2, 30, 40]
+    assert keys_of(read(json.dumps(document)))["car-1"][14] == (1, 2, 30, 40)
 
 
 def test_a_part_without_the_users_boxes_says_what_counts():
