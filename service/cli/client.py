@@ -21,16 +21,23 @@ _AWAY = (502, 503, 504)
 _TIMEOUT = httpx.Timeout(600, connect=10)
 
 
+def _base_address(typed: str) -> str:
+    """The scheme may be left out, and the address of a job on the web page will do."""
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(typed if "://" in typed else f"http://{typed}")
+        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
+            return str(url.copy_with(query=None, fragment=None)).rstrip("/")
+    detail = f"--server: expected an address such as http://127.0.0.1:8000, but got {quote(typed)}."
+    raise KeytrackError("invalid_request", detail)
+
+
 class Client:
     """Every failure is a `KeytrackError`."""
 
     def __init__(self, address: str, key: str | None) -> None:
-        self.address = (address if "://" in address else f"http://{address}").rstrip("/")
+        self.address = _base_address(address)
         headers = {b"Authorization": f"Bearer {key}".encode()} if key else {}
-        try:
-            self._http = httpx.Client(base_url=f"{self.address}/v1", headers=headers, timeout=_TIMEOUT)
-        except httpx.InvalidURL:
-            raise KeytrackError("invalid_request", f"--server: {quote(address)} is not a URL.") from None
+        self._http = httpx.Client(base_url=f"{self.address}/v1", headers=headers, timeout=_TIMEOUT)
 
     def close(self) -> None:
         self._http.close()

@@ -268,6 +268,14 @@ def test_errors_are_in_plain_words(page, editor, client):
     expect(page.locator("#notice")).to_contain_text("The server does not answer")
 
 
+def test_the_picture_returns_after_an_outage(page, editor, untracked):
+    page.context.set_offline(True)
+    editor.ask_for(30)
+    expect(page.locator("#stage-message")).to_contain_text("The server does not answer")
+    page.context.set_offline(False)
+    editor.shows(30)
+
+
 def test_it_asks_for_the_key_and_a_waiting_job_can_be_canceled(page, editor, launch):
     service = launch.serve(workers=0, KEYTRACK_API_KEY="a-key-for-this-test")
     page.goto(service.url)

@@ -11,8 +11,10 @@ from contextlib import suppress
 import av
 import pytest
 
+from service.cli.client import Client
 from service.cli.main import main
 from service.cli.outputs import replacing
+from service.errors import KeytrackError
 from tests.e2e.harness import COMPILING, KEYTRACK, environment, eventually, free_port
 
 BOX = "64,44,32,32"
@@ -72,7 +74,7 @@ def test_a_server_gives_the_same_files(track, service, clip, tmp_path):
     (tmp_path / "keys.csv").write_text("\r\n".join(["frame,x,y,width,height", *rows]), "utf-8-sig")
     job = "clip.mp4 --keyframes keys.csv --seed 3 --start 2 --end 35"
     output_of(track(f"{job} -o here.csv --preview here.mp4"))
-    output_of(track(f"{job} -o there.csv --preview there.mp4 --server {service.url}/"))
+    output_of(track(f"{job} -o there.csv --preview there.mp4 --server {service.url}/#job=1"))
     for suffix in ("csv", "mp4"):
         assert (tmp_path / f"here.{suffix}").read_bytes() == (tmp_path / f"there.{suffix}").read_bytes()
     assert len((tmp_path / "here.csv").read_text().splitlines()) == 1 + 34
@@ -167,6 +169,12 @@ def test_an_output_is_replaced_whole_or_not_at_all(tmp_path):
         draft.write_text("new")
     assert (real.read_text(), real.stat().st_mode & 0o777, link.is_symlink()) == ("new", 0o600, True)
     assert set(tmp_path.iterdir()) == {real, link}
+
+
+@pytest.mark.parametrize("address", ["http://", "ftp://127.0.0.1", "127.0.0.1:99999", "127.0.0.1:x"])
+def test_an_impossible_address_is_refused_before_any_call(address):
+    with pytest.raises(KeytrackError, match="expected an address"):
+        Client(address, None)
 
 
 def test_a_server_that_is_not_there(track, service):

@@ -25,7 +25,7 @@ const rootStyle = getComputedStyle(document.documentElement);
 
 /** The colours named in base.css, for the canvases. */
 export const theme = Object.fromEntries(
-  ["stage", "page", "panel", "raised", "line", "text", "muted", "review", "lost", "interpolated", "absent"].map(
+  ["stage", "page", "raised", "text", "muted", "review", "lost", "interpolated", "absent"].map(
     (name) => [name, rootStyle.getPropertyValue(`--${name}`)],
   ),
 );

@@ -8,6 +8,8 @@ import { cancel, track } from "./tracking.js";
 import { clock, isUnfinished, STATUS_WORDS } from "./util.js";
 
 const options = $("options");
+/** The first frames carry the cost of starting, which makes an estimate from them far too long. */
+const FRAMES_FOR_AN_ESTIMATE = 30;
 
 $("track").onclick = track;
 $("cancel").onclick = cancel;
@@ -25,7 +27,8 @@ function progressWords(job) {
   if (job.status === "queued") return "Waiting for a worker…";
   const { done, total, eta_seconds: eta } = job.progress;
   if (!done) return "Starting…";
-  return `${Math.floor((100 * done) / total)}%${eta >= 1 ? `, about ${clock(eta)} left` : ""}`;
+  const telling = eta >= 1 && done >= FRAMES_FOR_AN_ESTIMATE;
+  return `${Math.floor((100 * done) / total)}%${telling ? `, about ${clock(eta)} left` : ""}`;
 }
 
 watch(["video", "job", "busy"], () => {

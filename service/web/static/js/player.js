@@ -7,6 +7,9 @@ import { clamp } from "./util.js";
 
 const AHEAD_PLAYING = 16;
 const AHEAD_PAUSED = 3;
+const RETRY_MS = 2000;
+
+let retryTimer = 0;
 
 const lastFrame = () => state.video.frames - 1;
 
@@ -14,6 +17,8 @@ function onSettled(frame, error) {
   if (error) {
     if (frame === state.frame) update({ picture: null, pictureError: error.message, playing: false });
     else if (state.playing && frame === state.frame + 1) seek(frame);
+    clearTimeout(retryTimer);
+    if (error.passing) retryTimer = setTimeout(showFrame, RETRY_MS);
     return;
   }
   // While the user scrubs, a picture that is nearer the goal than the one on screen is worth showing.
@@ -24,7 +29,7 @@ function onSettled(frame, error) {
 }
 
 function showFrame() {
-  if (state.video.gone) return;
+  if (!state.video || state.video.gone) return;
   const picture = cachedPicture(state.frame);
   if (picture) update({ picture, pictureError: null });
   const ahead = Math.min(state.playing ? AHEAD_PLAYING : AHEAD_PAUSED, lastFrame() - state.frame);
@@ -32,7 +37,7 @@ function showFrame() {
 }
 
 watch(["video", "frame", "playing", "view"], showFrame);
-new ResizeObserver(() => state.video && showFrame()).observe($("picture"));
+new ResizeObserver(showFrame).observe($("picture"));
 
 export function seek(frame) {
   update({ playing: false, frame: clamp(Math.round(frame), 0, lastFrame()) });
