@@ -18,6 +18,8 @@ from service.result import Result, TrackedObject
 # H.264 level 5.2, beyond which many browsers' decoders refuse a video.
 _MOST_PIXELS = 4096 * 2304
 _LONGEST_SIDE = 4096
+# Seconds. An MP4 can't hold a picture for many hours, as a time lapse or a wrong clock would ask.
+_LONGEST_FRAME = 3600
 
 _COLOURS: tuple[Rgb, ...] = (
     (64, 230, 120),
@@ -52,7 +54,7 @@ def write_preview(
     """
     index, trajectory = video.index, result.objects[0].trajectory
     start, end = trajectory.start, trajectory.end
-    edges = np.append(index.times, index.duration)[start : end + 2]
+    durations = np.diff(index.times, append=index.duration)[start : end + 1].clip(max=_LONGEST_FRAME)
 
     def pictures() -> Iterator[av.VideoFrame]:
         painter = None
@@ -62,7 +64,7 @@ def write_preview(
             if progress:
                 progress(done, end - start + 1)
 
-    write_h264(Path(path), pictures(), (edges - edges[0]).tolist(), pixel_aspect=index.pixel_aspect)
+    write_h264(Path(path), pictures(), [0, *durations.cumsum().tolist()], pixel_aspect=index.pixel_aspect)
 
 
 class _Painter:

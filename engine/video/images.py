@@ -36,6 +36,8 @@ _CODECS = {
 # Uncompressed 16-bit RGBA, and room for metadata.
 _MOST_BYTES_A_PIXEL = 8
 _METADATA_BYTES = 1 << 20
+# Python holds the whole list of files in memory, at up to ten times this size. About 300,000 names fit.
+_LONGEST_LIST_BYTES = 32 << 20
 _ENCRYPTED = 1
 _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
@@ -105,7 +107,21 @@ class Images:
             return None
 
 
+def _list_bytes(file: Bytes) -> int:
+    """The size of the list of files, as the end record gives it, or the 64-bit one if there is one."""
+    tail = file.read_at(max(file.size - (1 << 17), 0), 1 << 17)
+    end = tail.rfind(b"PK\x05\x06")
+    if end >= 76 and tail.startswith(b"PK\x06\x06", end - 76):
+        return int.from_bytes(tail[end - 36 : end - 28], "little")
+    return int.from_bytes(tail[end + 12 : end + 16], "little") if end >= 0 else 0
+
+
 def _open(file: Bytes) -> zipfile.ZipFile:
+    if _LONGEST_LIST_BYTES < _list_bytes(file) < file.size:
+        raise VideoError(
+            "video_too_large",
+            f"The ZIP's list of files is over the limit of {_LONGEST_LIST_BYTES:,} bytes. Split it.",
+        )
     try:
         return zipfile.ZipFile(file)
     except _UNPACKING_ERRORS:

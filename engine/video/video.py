@@ -27,7 +27,10 @@ _SPARE_FRAMES = 300
 
 
 def index_video(path: StrPath, limits: Limits | None = None) -> VideoIndex:
-    """Reads the container and the first picture. Raises `VideoError` if it is no video or past a limit."""
+    """Reads the container and decodes its first picture, or the first few if it doesn't state their order.
+
+    Raises `VideoError` if the file is no video or is past a limit.
+    """
     with Bytes(Path(path)) as file:
         return (scan_images if is_zip(file) else scan_container)(file, limits or Limits())
 

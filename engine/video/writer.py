@@ -46,6 +46,7 @@ def write_h264(
                     codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
                     codec.framerate = Fraction(min(max(1 / (end - start), 1), 120)).limit_denominator(1001)
                     codec.time_base = stream.time_base = tick
+                    # With no B-frames, durations come out right however uneven the times are.
                     codec.thread_count, codec.gop_size, codec.max_b_frames = 1, _KEY_INTERVAL, 0
                 pts = max(round(start * _TICKS_A_SECOND), pts + 1)
                 durations[pts] = max(round(end * _TICKS_A_SECOND) - pts, 1)

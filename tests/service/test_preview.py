@@ -128,6 +128,13 @@ def test_a_picture_too_large_for_browsers_is_scaled_down_with_its_boxes(video, t
         assert is_green(shown.frame(0).rgb()[66:69, 50:82]).any(0).all()
 
 
+def test_a_gap_of_days_is_shortened_to_an_hour(tmp_path):
+    with Video(encode(tmp_path / "upload", "matroska", "ffv1", numbers=[0, 1, 200_000], rate=1)) as video:
+        write_preview(video, result_for(video), tmp_path / "preview")
+    with Video(tmp_path / "preview") as shown:
+        assert shown.index.times.tolist() == [0, 1, 3601]
+
+
 def test_stopping_leaves_no_file(video, tmp_path):
     def stop(done, total):
         if done == 3:

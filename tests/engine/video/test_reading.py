@@ -1,5 +1,6 @@
 """Any order of reading gives the same frames, and the orders that jobs use decode each picture once."""
 
+import io
 import multiprocessing
 import random
 import shutil
@@ -136,6 +137,20 @@ def test_a_time_means_the_last_picture_at_or_before_it_within_a_millisecond(tmp_
     index = index_video(encode(tmp_path / "upload", numbers=[0, 1, 5]))
     times = [-1, 0, 0.0389, 0.039, 0.04, 0.198, 0.2, 99]
     assert [index.frame_at(time) for time in times] == [0, 0, 0, 1, 1, 1, 2, 2]
+
+
+def test_an_index_of_format_1_still_opens():
+    facts = (
+        b'{"version": 1, "width": 120, "height": 160, "fps": 25.0, "duration": 0.08, "pixel_aspect": 1.0,'
+        b' "warnings": ["Cut."], "max_pixels": 99999, "full_range": false,'
+        b' "orientation": [true, true, false], "counted": false}'
+    )
+    packets = {"positions": [48, 90], "sizes": [42, 7], "stamps": [0, 512], "numbers": [0, 1], "keys": [0]}
+    buffer = io.BytesIO()
+    np.savez(buffer, facts=np.frombuffer(facts, np.uint8), times=[0, 0.04], **packets)
+    index = VideoIndex.from_bytes(buffer.getvalue())
+    assert (index.width, index.frames, index.warnings, index.orientation.flip_x) == (120, 2, ["Cut."], True)
+    assert {name: column.tolist() for name, column in index.packets._asdict().items()} == packets
 
 
 def test_an_index_from_a_later_release_is_not_misread(tmp_path, monkeypatch):

@@ -133,6 +133,16 @@ def test_a_zip_that_cannot_be_unpacked_in_bounded_memory_is_refused(tmp_path):
     assert "Deflate" in refusal(tmp_path / "upload")
 
 
+@pytest.mark.parametrize("zip64", [False, True])
+def test_a_zip_with_too_many_files_is_refused_before_they_are_listed(zip64, tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 10 if zip64 else 1000)
+    path = write_zip(tmp_path / "upload", {f"{n:03}.txt": b"" for n in range(100)})
+    monkeypatch.setattr("engine.video.images._LONGEST_LIST_BYTES", 5300)
+    assert "no images" in refusal(path)
+    monkeypatch.setattr("engine.video.images._LONGEST_LIST_BYTES", 5299)
+    assert refusal(path).startswith("video_too_large: The ZIP's list")
+
+
 def test_the_error_crosses_a_process_boundary():
     error = pickle.loads(pickle.dumps(VideoError("invalid_video", "Why.")))
     assert (error.code, str(error)) == ("invalid_video", "Why.")
