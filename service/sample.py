@@ -103,7 +103,7 @@ def _landscape(rng: np.random.Generator) -> Image:
 def _trees(rng: np.random.Generator) -> Image:
     """Poplars, painted leaf by leaf. The tallest stands in the balloon's way."""
     canvas = np.zeros((HEIGHT, WIDTH, 4), np.uint8)
-    for x, foot, height, radius in ((388, 352, 300, 24), (450, 342, 110, 12), (84, 338, 84, 10)):
+    for x, foot, height, radius in ((388, 352, 300, 15), (450, 342, 110, 12), (84, 338, 84, 10)):
         trunk = np.array([(x - radius // 6, foot), (x + radius // 6, foot), (x, foot - height // 2)])
         cv2.fillConvexPoly(canvas, trunk, (70, 50, 36, 255), cv2.LINE_AA)
         for rise, side, chance in rng.random((height * radius // 4, 3)).tolist():

@@ -1,10 +1,11 @@
 """Opening an untrusted file with FFmpeg, and decoding its packets."""
 
+import contextlib
 import io
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import av
 from av.stream import Disposition
@@ -13,7 +14,7 @@ from av.video.stream import VideoStream
 
 from engine.video.errors import VideoError
 
-Packet: TypeAlias = "av.Packet[VideoStream]"
+Packet: TypeAlias = "av.Packet[Any]"
 
 BYTE_STREAMS = frozenset({"mpegts", "mpeg", "h264", "hevc", "vvc", "mpegvideo", "m4v", "vc1"})
 """Formats with no index, whose timestamps may be missing or start again: sought by byte offset."""
@@ -103,12 +104,18 @@ class Container:
             key=lambda stream: (bool(stream.disposition & Disposition.default), stream.width * stream.height),
         )
 
+    def demux(self, *streams: VideoStream) -> Iterator[Packet]:
+        """The packets that hold data, of the given streams or else of all."""
+        # At the end, PyAV may trip over a stream that began after the file was opened.
+        with contextlib.suppress(IndexError):
+            for packet in self.input.demux(*streams):
+                if packet.size:
+                    yield packet
+
     def packets(self) -> Iterator[Packet]:
         """The stream's packets from where the file stands, up to its end or to what can't be read."""
         try:
-            for packet in self.input.demux(self.stream):
-                if packet.size:
-                    yield packet
+            yield from self.demux(self.stream)
         except av.FFmpegError:
             return
 

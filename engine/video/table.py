@@ -2,13 +2,12 @@
 
 from array import array
 from dataclasses import dataclass
-from typing import Any
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.video.container import Container
+from engine.video.container import Container, Packet
 from engine.video.errors import Limits
 from engine.video.index import NONE, Integers
 
@@ -38,13 +37,11 @@ def read_table(container: Container, limits: Limits) -> Table:
     rows = array("q")
     count = 0
     broke_off = False
-    last: dict[int, av.Packet[Any]] = {}
+    last: dict[int, Packet] = {}
     video = container.stream.index
     vp8 = container.codec.name == "vp8"
     try:
-        for packet in container.input.demux():
-            if not (size := packet.size):
-                continue
+        for packet in container.demux():
             broke_off = packet.is_corrupt
             last[stream := packet.stream_index] = packet
             if stream != video:
@@ -55,7 +52,7 @@ def read_table(container: Container, limits: Limits) -> Table:
             rows.extend(
                 (
                     NONE if position is None else position,
-                    size,
+                    packet.size,
                     NONE if pts is None else pts,
                     NONE if dts is None else dts,
                     packet.duration or 0,

@@ -24,4 +24,4 @@ def test_the_balloon_is_where_its_box_says_and_passes_behind_the_tree(tmp_path):
             x, y, width, _ = sample_box(number)
             down, across = red_pixels(video, number).T
             assert np.allclose((across.min(), down.min(), across.max() + 1), (x, y, x + width), atol=2.5)
-        assert len(red_pixels(video, 93)) < len(red_pixels(video, 60)) / 2
+        assert len(red_pixels(video, 93)) < 0.8 * len(red_pixels(video, 60))

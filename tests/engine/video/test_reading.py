@@ -11,7 +11,7 @@ import pytest
 
 from engine.video import Frame, Video, VideoIndex, index_video, store
 from engine.video.container import Container
-from tests.engine.video.kinds import OPEN_GOP, x264
+from tests.engine.video.kinds import OPEN_GOP, longer_audio, x264
 from tests.engine.video.painting import encode, painted_number, planes_of
 
 COUNT = 480
@@ -131,6 +131,16 @@ def test_a_range_outside_the_video_is_an_error(first, last, tmp_path):
         for read in (video.forward, video.backward):
             with pytest.raises(IndexError):
                 next(read(first, last))
+
+
+def test_a_sound_track_that_begins_late_does_no_harm(tmp_path):
+    path = tmp_path / "upload"
+    silent = encode(path, "mpegts", numbers=range(60), rate=2).read_bytes()
+    same_video_id = {"mpegts_start_pid": "255"}
+    encode(path, "mpegts", numbers=range(60, 70), prepare=longer_audio, muxer=same_video_id)
+    path.write_bytes(silent + path.read_bytes())
+    with Video(path) as video:
+        assert [painted_number(frame.y) for frame in video.backward(0, 69)] == list(range(69, -1, -1))
 
 
 def test_a_time_means_the_last_picture_at_or_before_it_within_a_millisecond(tmp_path):
