@@ -69,34 +69,35 @@ def _refuse_errors(reply: httpx.Response) -> None:
 class Service:
     url: str
     pid: int
+    data: Path
     seconds_to_ready: float
 
 
 @contextmanager
-def serve(environment: Mapping[str, str] | None = None) -> Iterator[Service]:
-    """One worker on loopback, with a data folder that goes when the service does."""
+def serve(environment: Mapping[str, str] | None = None, workers: int = 1) -> Iterator[Service]:
+    """On loopback, with a data folder that goes when the service does."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     with TemporaryDirectory(prefix="keytrack-") as folder, Client(url) as client:
-        log = Path(folder, "log")
-        command = [KEYTRACK, "serve", "--port", str(port), "--data", f"{folder}/data", "--workers", "1"]
+        log, data = Path(folder, "log"), Path(folder, "data")
+        command = [KEYTRACK, "serve", "--port", str(port), "--data", str(data), "--workers", str(workers)]
         began = time.perf_counter()
         with log.open("wb") as file:
             variables = {**own_environment(), **(environment or {})}
             process = subprocess.Popen(command, stdout=file, stderr=file, env=variables)
         try:
-            while not _is_ready(client):
+            while not _is_ready(client, workers):
                 if process.poll() is not None or time.perf_counter() - began > PATIENCE_SECONDS:
                     raise ServiceError(f"keytrack serve did not get ready:\n{log.read_text()}")
                 time.sleep(0.05)
-            yield Service(url, process.pid, time.perf_counter() - began)
+            yield Service(url, process.pid, data, time.perf_counter() - began)
         finally:
             process.terminate()
             process.wait()
 
 
-def _is_ready(client: Client) -> bool:
+def _is_ready(client: Client, workers: int) -> bool:
     with suppress(httpx.TransportError, ServiceError):
-        return client.get("/readyz").is_success
+        return bool(client.get("/readyz").json()["workers"] >= workers)
     return False

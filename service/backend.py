@@ -18,7 +18,7 @@ from service.jobs.catalog import Catalog
 from service.jobs.metrics import Metrics
 from service.jobs.queue import Task, TaskQueue
 from service.jobs.records import Ending, Failure, Interruption, Job, Progress, Submission
-from service.jobs.store import JobStore, no_such_job
+from service.jobs.store import JobStore
 from service.request import Plan
 from service.settings import Settings
 from service.storage import Storage
@@ -111,8 +111,7 @@ class Backend:
     ) -> Job:
         """End a job unless it has ended, and return it as it is now."""
         won = self.jobs.finish(job, status, error, warnings, progress)
-        if not (ended := self.jobs.find(job.id)):
-            raise no_such_job(job.id)
+        ended = self.jobs.get(job.id)
         if won:
             log.info("job %s: %s%s", job.id, status, f": {error.detail}" if error else "")
             self.metrics.count_ending(ended)

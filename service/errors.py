@@ -47,7 +47,7 @@ def _describe(mistake: Mapping[str, Any]) -> str:
             return f"{field} is required."
         case "extra_forbidden":
             return f"{field} is not a known field."
-        case "json_invalid":
-            return f"{field}: {message}."
+        case "model_type":
+            return f"{field}: expected a JSON object, but got {quote(mistake['input'])}."
         case _:
             return f"{field}: {message}, but got {quote(mistake['input'])}."

@@ -1,6 +1,6 @@
 """What a user asks for (`JobRequest`), and the same once it is checked against a video (`Plan`)."""
 
-import codecs
+import json
 import re
 from collections.abc import Sequence
 from typing import Annotated, Self
@@ -17,14 +17,16 @@ MAX_KEYFRAMES = 200_000
 """Over all the objects of a request."""
 MAX_POINTS = 5_000_000
 """Objects times frames. A result takes about 100 bytes of memory a point."""
+MAX_ATTRIBUTES = 10_000
+"""Of one object. An imported attribute that changes along a track takes one for each change."""
 MAX_BOX_SCALE = 4
 """How many times a box may exceed the picture's longer side."""
 
 Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
 FrameNumber = Annotated[int, Field(ge=0, le=2**31)]
-Attributes = Annotated[
-    dict[Name, Annotated[str, Field(max_length=2_000)] | bool | int | float | None], Field(max_length=10_000)
-]
+_Text = Annotated[str, Field(max_length=2_000)]
+_Integer = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+Attributes = Annotated[dict[Name, _Text | bool | _Integer | float | None], Field(max_length=MAX_ATTRIBUTES)]
 
 
 class StrictModel(BaseModel):
@@ -36,11 +38,30 @@ class StrictModel(BaseModel):
     def parse(cls, content: object) -> Self:
         """Read JSON bytes, or plain Python values. Raises `KeytrackError` naming each mistake."""
         try:
-            if isinstance(content, bytes):
-                return cls.model_validate_json(content.removeprefix(codecs.BOM_UTF8))
-            return cls.model_validate(content)
+            return cls.model_validate(_read_json(content) if isinstance(content, bytes) else content)
         except ValidationError as error:
             raise invalid_request(error.errors()) from None
+
+
+def _read_json(content: bytes) -> object:
+    """Refuses the shapes that would take far more memory to check than the largest real request does."""
+
+    def bounded(members: dict[str, object]) -> dict[str, object]:
+        if len(members) > MAX_ATTRIBUTES:
+            raise KeytrackError(
+                "invalid_request", f"request: an object has more than {MAX_ATTRIBUTES:,} fields."
+            )
+        return members
+
+    if content.count(b"{") + content.count(b"[") > 3 * MAX_KEYFRAMES:
+        detail = (
+            f"request: too many parts. The limits: {MAX_OBJECTS:,} objects, {MAX_KEYFRAMES:,} key frames."
+        )
+        raise KeytrackError("invalid_request", detail)
+    try:
+        return json.loads(content, object_hook=bounded)
+    except (ValueError, RecursionError) as error:
+        raise KeytrackError("invalid_request", f"request: invalid JSON. {error}.") from None
 
 
 class KeyFrameRequest(StrictModel):
@@ -109,8 +130,9 @@ class Plan(BaseModel):
 
 def parse_box(text: str) -> Box:
     """Read `x,y,w,h` as people type it: with commas, semicolons or spaces, in brackets or not."""
+    separator = ";" if ";" in text else r"[,\s]+"  # Beside semicolons, a comma would be a decimal mark.
     try:
-        x, y, width, height = map(float, re.split(r"[,;\s]+", text.strip("[]() \t\r\n")))
+        x, y, width, height = map(float, re.split(separator, text.strip("[]() \t\r\n")))
     except ValueError:
         detail = f"box: expected four numbers, x,y,width,height, but got {quote(text)}."
         raise KeytrackError("invalid_box", detail) from None

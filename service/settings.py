@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     storage: str | None = Field(default=None, pattern=r"^s3://[^/]+")
     redis: str | None = Field(default=None, pattern=r"^(redis|rediss|unix)://")
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+    heartbeat_file: Path | None = None
 
     api_key: SecretStr | None = None
     allow_no_key: bool = False

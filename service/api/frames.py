@@ -30,7 +30,7 @@ class _Reader:
     stack: ExitStack = field(default_factory=ExitStack)
     video: Video | None = None
     recent: dict[int, Frame] = field(default_factory=dict)
-    """The last one is where the decoder stands."""
+    """In the order in which they were read."""
     users: int = 0
     used_at: float = 0
 
@@ -75,16 +75,16 @@ class Frames:
 
 
 def _decode(video: Video, number: int, recent: dict[int, Frame]) -> None:
-    """Add frame `number` to `recent`, along with the frames that are likely to be asked for next."""
-    room = min(max(RECENT_BYTES * 2 // (3 * video.index.width * video.index.height), 2), 64)
+    """Add frame `number` to `recent`, along with the few that it has overtaken."""
+    room = min(max(RECENT_BYTES * 2 // (3 * video.index.width * video.index.height), 2), 2 * NEARBY)
     position = next(reversed(recent), None)
     if position is not None and 0 < number - position <= NEARBY:
-        first = position + 1
-    elif any(number + step in recent for step in range(1, NEARBY)):
-        first = max(number - room + 1, 0)  # Stepping backward: one seek serves many steps.
+        frames = video.forward(position + 1, number)
+    elif position is not None and 0 < min(recent) - number <= NEARBY:
+        frames = video.backward(number, number)  # It keeps the frames before, for the steps to come.
     else:
-        first = number
-    for frame in video.forward(first, number):
+        frames = video.forward(number, number)
+    for frame in frames:
         recent.pop(frame.number, None)
         recent[frame.number] = frame
         if len(recent) > room:

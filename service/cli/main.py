@@ -20,7 +20,8 @@ app = typer.Typer(
     help="Follow objects through video, on a CPU.",
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,  # Loading Rich would more than double the time that help takes.
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
 Data = Annotated[

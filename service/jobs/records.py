@@ -40,7 +40,6 @@ class StoredPlan(Record):
 class Attempt(Record):
     """A worker took the job up."""
 
-    host: str
     started_at: datetime
 
 

@@ -1,6 +1,5 @@
 """Jobs in storage. `jobs/<id>/job.json` is the submission, and names the folder of everything else."""
 
-import socket
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -72,7 +71,7 @@ class JobStore:
         raise no_such_job(job.id)
 
     def begin_attempt(self, job: Job) -> Job:
-        attempt = Attempt(host=socket.gethostname(), started_at=now())
+        attempt = Attempt(started_at=now())
         attempt.create(self._storage, _key(job, f"attempt-{len(job.runs) + 1}.json"))
         return replace(job, runs=(*job.runs, Run(attempt, None)))
 
@@ -89,7 +88,7 @@ class JobStore:
         warnings: Sequence[str] = (),
         progress: Progress | None = None,
     ) -> bool:
-        """End a job. False if it had ended."""
+        """End a job. False if it had ended, or has been deleted."""
         done, total = progress or Progress(0, job.submission.frames)
         outcome = Outcome(
             status=status,
@@ -102,8 +101,7 @@ class JobStore:
             finished_at=now(),
         )
         won = outcome.create(self._storage, _key(job, "outcome.json"))
-        self._clear_unless_stored(job)
-        return won
+        return self._clear_unless_stored(job) and won
 
     def save_result(self, job: Job, result: Result) -> None:
         with self._scratch.folder() as folder:
@@ -133,11 +131,13 @@ class JobStore:
     def _submission(self, job_id: str) -> Submission | None:
         return Submission.load(self._storage, f"jobs/{job_id}/job.json") if is_id(job_id) else None
 
-    def _clear_unless_stored(self, job: Job) -> None:
-        """Take back what was just written for a job that has been deleted, or that never came to be."""
+    def _clear_unless_stored(self, job: Job) -> bool:
+        """Whether the job is stored. If it was deleted or never came to be, take back what was written."""
         stored = self._submission(job.id)
-        if not stored or stored.folder != job.submission.folder:
-            self._storage.delete_folder(f"jobs/{job.id}/{job.submission.folder}")
+        if stored and stored.folder == job.submission.folder:
+            return True
+        self._storage.delete_folder(f"jobs/{job.id}/{job.submission.folder}")
+        return False
 
 
 def _key(job: Job, name: str) -> str:

@@ -44,8 +44,11 @@ class Worker(rq.Worker):
         self._advanced_at = 0.0
         self.told_to_stop = False
 
+    def subscribe(self) -> None:
+        """RQ's remote commands are not used, and their listener would be a thread alive at every fork."""
+
     def run_maintenance_tasks(self) -> None:
-        self._backend.queue.announce_worker(self.name)
+        self._show_signs_of_life()
         self._janitor.do_round()
         super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
 
@@ -71,7 +74,7 @@ class Worker(rq.Worker):
         backend, task = self._backend, Task.of(job)
         try:
             backend.queue.hold(task, self.name)
-            backend.queue.announce_worker(self.name)
+            self._show_signs_of_life()
             super().maintain_heartbeats(job, execution)
             progress = backend.queue.progress(task)
             if progress != self._progress:
@@ -102,6 +105,12 @@ class Worker(rq.Worker):
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         threading.Thread(target=self._exit_with_parent, daemon=True).start()
+
+    def _show_signs_of_life(self) -> None:
+        self._backend.queue.announce_worker(self.name)
+        if path := self._backend.settings.heartbeat_file:
+            with suppress(OSError):
+                path.touch()
 
     def _exit_with_parent(self) -> None:
         while os.getppid() == self.pid:

@@ -28,6 +28,14 @@ class Clip:
         """One object, with a key frame at each of `frames`, or at the first."""
         return {"objects": [{"keyframes": self.keyframes(*frames or [0])}], **more}
 
+    def slow_request(self, **more):
+        """On a long clip it takes a second or more."""
+        return self.request(preset="paper", end=120, **more)
+
+    def endless_request(self, **more):
+        """On a long clip it outlasts any test."""
+        return self.request(preset="paper", params={"particles": 5000}, **more)
+
     def mean_overlap(self, points):
         return np.mean([overlap(point["box"], self.box(point["frame"])) for point in points])
 

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -39,9 +39,15 @@ def program(name):
     return shutil.which(name) or pytest.skip(f"needs {name} on PATH")
 
 
+def free_ports(count):
+    with ExitStack() as stack:
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
+        ]
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    return free_ports(1)[0]
 
 
 def environment(**variables):
@@ -56,6 +62,11 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def child_of(worker):
+    """The process that runs a worker's current job."""
+    return eventually(lambda: [child for child in worker.children() if child.name() == worker.name()])[0]
 
 
 class Client(httpx.Client):
@@ -112,6 +123,8 @@ def refusal(reply, status, code):
 class Process:
     """A command whose output goes to a file."""
 
+    seconds_to_stop = 20
+
     def __init__(self, command, log, variables):
         self._log = log
         with log.open("wb") as file:
@@ -143,7 +156,7 @@ class Process:
         if self.process.poll() is None:
             self.process.terminate()
         with suppress(psutil.TimeoutExpired):
-            self.process.wait(20)
+            self.process.wait(self.seconds_to_stop)
         for member in filter(is_alive, [self.process, *family]):
             with suppress(psutil.NoSuchProcess):
                 member.kill()
@@ -161,16 +174,8 @@ class Service(Process):
     def wait_until_ready(self, workers=1):
         eventually(lambda: self.client.get("/readyz").json().get("workers", 0) >= workers, COMPILING)
 
-    def children(self, word):
-        """The processes that it started whose command has `word` in it."""
-        return [
-            child
-            for child in self.process.children()
-            if is_alive(child) and word in " ".join(child.cmdline())
-        ]
-
     def workers(self):
-        return self.children("service.cli worker")
+        return [child for child in self.process.children() if is_alive(child) and "worker" in child.cmdline()]
 
     def redis(self):
         """A connection to its private Redis."""
@@ -213,6 +218,57 @@ class Launcher:
         server = self.run(program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", "")
         server.wait_for_log("Ready to accept")
         return server
+
+    def s3(self):
+        """An S3 server of the test's own, with a bucket. Returns the variables that point Keytrack at it."""
+        folder = self.folder / "s3"
+        folder.mkdir()
+        account = {
+            "name": "test",
+            "credentials": [{"accessKey": "test", "secretKey": "test"}],
+            "actions": ["Admin"],
+        }
+        (folder / "accounts.json").write_text(json.dumps({"identities": [account]}))
+        roles = [
+            f"{role}.port{kind}" for role in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+        ]
+        ports = dict(zip(roles, free_ports(len(roles)), strict=True))
+        server = self.run(
+            program("weed"),
+            *(
+                "server",
+                "-s3",
+                f"-dir={folder}",
+                f"-s3.config={folder}/accounts.json",
+                "-master.telemetry=false",
+            ),
+            *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-s3.port.iceberg=0"),
+            *(
+                "-master.volumeSizeLimitMB=64",
+                "-volume.max=20",
+                "-volume.preStopSeconds=0",
+                "-volume.minFreeSpace=0",
+            ),
+            *("-master.raftHashicorp", "-master.electionTimeout=1s"),
+            *(f"-{role}={port}" for role, port in ports.items()),
+        )
+        server.seconds_to_stop = 0  # It takes long to leave its cluster of one.
+        endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+
+        def has_bucket():
+            with suppress(httpx.TransportError), Client(f"http://127.0.0.1:{ports['filer.port']}") as filer:
+                stored = filer.put("/buckets/tracks/probe", content=b"x" * 2000).is_success
+                return stored and filer.get(endpoint).status_code
+
+        eventually(has_bucket)
+        return {
+            "KEYTRACK_STORAGE": "s3://tracks/some/prefix",
+            "AWS_ENDPOINT_URL": endpoint,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_DEFAULT_REGION": "us-east-1",
+        }
 
     def close(self):
         for process in reversed(self.processes):

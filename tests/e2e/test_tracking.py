@@ -96,7 +96,7 @@ def test_refining_chooses_the_engine_anew_unless_it_was_named(client, clip):
 
 
 def test_events_give_progress_and_then_the_end(client, long_clip):
-    job = client.submit(long_clip.request(), long_clip.path)
+    job = client.submit(long_clip.slow_request(), long_clip.path)
     with client.stream("GET", job["links"]["events"]) as reply:
         lines = list(reply.iter_lines())
     names = [line.removeprefix("event: ") for line in lines if line.startswith("event: ")]
