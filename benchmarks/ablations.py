@@ -45,6 +45,10 @@ EXPERIMENTS: dict[str, list[Variant]] = {
         _modalities(lbp=1),
         *(_modalities(intensity=intensity, lbp=lbp) for intensity in _WEIGHTS for lbp in _WEIGHTS),
     ],
+    "bitracking-dictionary": [
+        Variant("constructed", "one-box", "bitracking", "paper"),
+        Variant("plain L1 tracker's", "one-box", "bitracking", "paper", {"model": "first_frame"}),
+    ],
     "bitracking-paper": [
         Variant("as published", "key-frames", "bitracking", "paper"),
         Variant("one pass", "key-frames", "bitracking", "paper", {"fusion": "none"}),

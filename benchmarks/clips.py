@@ -1,6 +1,7 @@
 """Annotated clips: finding them in a folder, and choosing among them."""
 
 import csv
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,7 +51,7 @@ class Clip:
         """Whether `group` is the clip's name or one of the `GROUPS` that it is in."""
         if group == "paper":
             return self.facts.get("in_paper") == "1"
-        return group in ("all", self.name, self.facts.get("split"))
+        return group in ("all", self.name, self.facts.get("split", "").lower())
 
 
 def has_box(boxes: Boxes) -> NDArray[np.bool_]:
@@ -58,14 +59,19 @@ def has_box(boxes: Boxes) -> NDArray[np.bool_]:
 
 
 def read_boxes(path: Path) -> Boxes:
-    """One box a line. Commas, tabs and spaces may be mixed, and a box without area means no target."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        rows = [row for line in text.replace(",", " ").splitlines() if (row := line.split())]
-        boxes = np.array(rows, np.float64).reshape(len(rows), 4)
-    except ValueError as error:
-        raise ClipError(f"{path} must be UTF-8 with x,y,width,height on each line: {error}") from error
+    """One box a line. Separators may be mixed, and a box without area means no target."""
+    rows = []
+    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").splitlines(), 1):
+        if cells := re.findall(r'[^\s,;"]+', line):
+            try:
+                rows.append(np.array(cells, np.float64).reshape(4))
+            except ValueError:
+                detail = f"expected x,y,width,height in UTF-8, but got {line[:60]!r}"
+                raise ClipError(f"{path}, line {number}: {detail}.") from None
+    boxes = np.reshape(rows, (-1, 4))
     boxes[~(has_box(boxes) & (boxes[:, 2:] > 0).all(axis=1))] = np.nan
+    if not has_box(boxes).any():
+        raise ClipError(f"{path} holds no box.")
     return boxes
 
 
@@ -90,7 +96,6 @@ def load_clips(folder: Path, subset: str, scratch: Path) -> list[Clip]:
         Clip(name, scratch / f"{name}.zip", read_boxes(path) - otb.ORIGIN, facts.get(name, {}))
         for name, path in sequences.items()
     ]
-    clips = [clip for clip in clips if clip.visible.any()]
     if not clips:
         raise ClipError(f"{folder} holds no NAME.mp4 with NAME.txt, and no NAME/img with its ground truth.")
     chosen = _choose(clips, [part.strip() for part in subset.split(",")])
@@ -117,8 +122,8 @@ def _read_facts(path: Path) -> dict[str, dict[str, str]]:
         return {}
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = csv.DictReader(file, delimiter="\t", restval="")
-        if "clip" not in (rows.fieldnames or []):
-            raise ClipError(
-                f"{path} must be separated by tabs, with a column `clip` named in its first line."
-            )
-        return {row["clip"]: row for row in rows}
+        rows.fieldnames = [name.strip().lower().replace(" ", "_") for name in rows.fieldnames or []]
+        if "clip" not in rows.fieldnames:
+            raise ClipError(f"{path} must be separated by tabs, with a column `clip` in its first line.")
+        facts = [{name: row[name].strip() for name in rows.fieldnames} for row in rows]
+    return {row["clip"]: row for row in facts}

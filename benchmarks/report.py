@@ -71,6 +71,9 @@ def _compare(
 
 
 def _recorded(protocol: ProtocolName, column: str, clips: Sequence[Clip]) -> str:
-    """A peer's boxes in all or its mean AUC, if it has a figure for every clip."""
-    figures = np.array([clip.facts.get(column) or "nan" for clip in clips], np.float64)
+    """A peer's boxes in all or its mean AUC, if it has a number for every clip."""
+    try:
+        figures = np.array([float(clip.facts.get(column, "")) for clip in clips])
+    except ValueError:
+        return ""
     return number(figures.sum(), "g") if protocol == "effort" else number(figures.mean(), ".3f")

@@ -95,7 +95,8 @@ def _timing_row(timing: Timing) -> Row:
         "Floor": _duration(timing.floor.seconds),
         "Ratio": f"{timing.ratio:.2f}",
         "The floor is": timing.floor.name,
-        "Worker": f"{timing.worker_bytes / 1e6:.0f} MB" if timing.worker_bytes else "",
+        "Worker": _memory(timing.worker_bytes),
+        "API": _memory(timing.api_bytes),
         "Others wait": _duration(timing.slowest_reply) if timing.slowest_reply else "",
         "Note": timing.note,
     }
@@ -108,6 +109,10 @@ def _check_row(check: Check) -> Row:
         "At most": f"{check.limit:g} {check.unit}",
         "Holds": "yes" if check.holds else "NO",
     }
+
+
+def _memory(size: int) -> str:
+    return f"{size / 1e6:.0f} MB" if size else ""
 
 
 def _duration(seconds: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -29,12 +29,15 @@ class Timing:
     seconds: float
     floor: Floor
     worker_bytes: int = 0
+    api_bytes: int = 0
     slowest_reply: float = 0
     note: str = ""
 
     @classmethod
     def watched(cls, what: str, watch: Watch, floor: Floor, note: str = "") -> "Timing":
-        return cls(what, "HTTP", watch.seconds, floor, watch.worker_bytes, watch.slowest_reply, note)
+        return cls(
+            what, "HTTP", watch.seconds, floor, watch.worker_bytes, watch.api_bytes, watch.slowest_reply, note
+        )
 
     @property
     def ratio(self) -> float:
@@ -77,6 +80,11 @@ class Bench:
     @cached_property
     def client(self) -> Client:
         return self.cleanup.enter_context(Client(self.service.url))
+
+    @cached_property
+    def round_trip(self) -> Floor:
+        """Part of a single request's floor, which would otherwise be next to nothing for small inputs."""
+        return Floor("an empty request", floors.seconds_for(partial(self.client.get, "/healthz"), repeats=21))
 
     def footage(self, size: Size, frames: int = LOOP) -> Footage:
         return make_footage(self.inputs, size, max(round(frames * self.scale), LOOP))

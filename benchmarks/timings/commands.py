@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import orjson
@@ -35,21 +36,22 @@ def start(bench: Bench) -> Findings:
 
 
 def command_line(bench: Bench) -> Findings:
-    url = bench.service.url
+    url, imports = bench.service.url, _importing(_LIBRARIES)
     keys, result, preview = (bench.scratch / name for name in ("keys.json", "result.json", "preview.mp4"))
     for footage in (bench.footage(SMALL), bench.footage(HD, MINUTE // 3)):
         keys.write_bytes(orjson.dumps(task_request(footage.task("omrndl"))))
         track = (KEYTRACK, "track", footage.path, "--keyframes", keys, "-o", result)
-        floor = bench.decoding(footage)
-        yield Timing(f"`track`, {footage}", "command line", _seconds(*track), floor)
-        yield Timing(f"`track --server`, {footage}", "command line", _seconds(*track, "--server", url), floor)
+        decoding = bench.decoding(footage)
+        yield Timing(f"`track`, {footage}", "command line", _seconds(*track), imports + decoding)
+        seconds = _seconds(*track, "--server", url)
+        yield Timing(f"`track --server`, {footage}", "command line", seconds, _importing("httpx") + decoding)
         if footage.size is SMALL:
             seconds = _seconds(*track, "--preview", preview)
-            yield Timing(
-                f"`track --preview`, {footage}", "command line", seconds, floors.transcoding(footage, preview)
-            )
+            floor = imports + decoding + floors.transcoding(footage, preview)
+            yield Timing(f"`track --preview`, {footage}", "command line", seconds, floor)
 
 
+@cache
 def _importing(modules: str) -> Floor:
     return Floor(f"importing {modules}", _seconds(sys.executable, "-c", f"import {modules}", repeats=3))
 

@@ -24,6 +24,9 @@ class Floor:
     name: str
     seconds: float
 
+    def __add__(self, other: "Floor") -> "Floor":
+        return Floor(f"{self.name} + {other.name}", self.seconds + other.seconds)
+
 
 def seconds_for(action: Callable[[], object], repeats: int = 1) -> float:
     """The median time on the clock."""

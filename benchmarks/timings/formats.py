@@ -52,7 +52,9 @@ def formats(bench: Bench) -> Findings:
 
 def _export_and_import(bench: Bench, footage: Footage, job_id: str) -> Findings:
     points = orjson.loads(bench.client.trajectories(job_id))
-    writing = Floor("orjson writing the points", seconds_for(partial(orjson.dumps, points), 3))
+    writing = (
+        Floor("orjson writing the points", seconds_for(partial(orjson.dumps, points), 3)) + bench.round_trip
+    )
     for name in (name for name in FORMATS if not FORMATS[name].needs_pictures):
         timing, data = _export(bench, job_id, name, f"{footage.frames:,} points", writing)
         yield timing
@@ -73,7 +75,7 @@ def _import(bench: Bench, footage: Footage, name: FormatName, data: bytes) -> Ti
         reply = bench.client.post("/v1/jobs", data=form, files={"annotations": data})
     job = reply.json()
     bench.client.delete(f"/v1/jobs/{job['id']}")
-    floor = Floor("parsing its syntax", seconds_for(partial(_PARSERS[name], data)))
+    floor = Floor("parsing its syntax", seconds_for(partial(_PARSERS[name], data))) + bench.round_trip
     keys = sum(len(item["keyframes"]) for item in job["request"]["objects"])
     return Timing.watched(
         f"Import of {name}, {footage.frames:,} points", watch, floor, f"key frames: {keys:,}"

@@ -10,6 +10,7 @@ from benchmarks.timings.bench import Bench, Check, Findings, Timing
 from benchmarks.timings.floors import Floor, seconds_for
 from benchmarks.timings.inputs import HD, LOOP, MINUTE, SMALL, SPECK, UHD, WHOLE
 from benchmarks.timings.watch import watching
+from engine.task import EngineName
 
 _NOISE = 1.25
 """Two times that ought to be equal count as such up to this ratio."""
@@ -31,22 +32,22 @@ def short_job(bench: Bench) -> Findings:
 
 
 def omrndl_length(bench: Bench) -> Findings:
-    minute = bench.footage(HD, MINUTE)
-    ten_minutes = bench.ten_times(minute)
-    short, long = (bench.job("1 object", each, each.task("omrndl")) for each in (minute, ten_minutes))
-    yield from (short, long)
-    yield Check("One object in 1080p against decoding, omrndl", long.ratio, 1.5, "times")
-    yield Check("Ten times the frames take, omrndl", long.seconds / short.seconds, 12, "times")
+    return _length(bench, "omrndl", MINUTE, times_decoding=1.5)
 
 
 def bitracking_length(bench: Bench) -> Findings:
     """Each video is a single span, which is the hardest case for reading backward."""
-    tenth = bench.footage(HD, 2 * LOOP)
-    whole = bench.ten_times(tenth)
-    short, long = (bench.job("1 object", each, each.task("bitracking")) for each in (tenth, whole))
+    return _length(bench, "bitracking", 2 * LOOP, times_decoding=5)
+
+
+def _length(bench: Bench, engine: EngineName, frames: int, times_decoding: float) -> Findings:
+    footage = bench.footage(HD, frames)
+    short, long = (
+        bench.job("1 object", each, each.task(engine)) for each in (footage, bench.ten_times(footage))
+    )
     yield from (short, long)
-    yield Check("One object in 1080p against decoding, bitracking", long.ratio, 5, "times")
-    yield Check("Ten times the frames take, bitracking", long.seconds / short.seconds, 12, "times")
+    yield Check(f"One object in 1080p against decoding, {engine}", long.ratio, times_decoding, "times")
+    yield Check(f"Ten times the frames take, {engine}", long.seconds / short.seconds, 12, "times")
 
 
 def sizes(bench: Bench) -> Findings:

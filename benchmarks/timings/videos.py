@@ -14,7 +14,10 @@ from benchmarks.timings.watch import watching
 def upload(bench: Bench) -> Findings:
     client = bench.client
     for footage in (bench.footage(SMALL), bench.footage(HD, 10 * MINUTE)):
-        floor, note = floors.copying(footage), f"{footage.path.stat().st_size / 1e6:.1f} MB"
+        floor, note = (
+            floors.copying(footage) + bench.round_trip,
+            f"{footage.path.stat().st_size / 1e6:.1f} MB",
+        )
         for how in ("raw", "multipart"):
             with footage.path.open("rb") as file, watching(bench.service) as watch:
                 reply = (

@@ -1,4 +1,4 @@
-"""Watching a service from the side while it works: its workers' memory, and whether it still answers."""
+"""Watching a service from the side while it works: its memory, and whether it still answers."""
 
 import time
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ class Watch:
     seconds: float = 0
     worker_bytes: int = 0
     """The largest resident size that one of the service's child processes was seen to have."""
+    api_bytes: int = 0
     slowest_reply: float = 0
     """The longest that another client waited for a list of videos, in seconds."""
 
@@ -41,8 +42,10 @@ def watching(service: Service) -> Iterator[Watch]:
 
 
 def _weigh(service: Service, watch: Watch, stop: Event) -> None:
+    api = psutil.Process(service.pid)
     while not stop.wait(_PAUSE_SECONDS):
-        for child in psutil.Process(service.pid).children(recursive=True):
+        watch.api_bytes = max(watch.api_bytes, api.memory_info().rss)
+        for child in api.children(recursive=True):
             with suppress(psutil.NoSuchProcess):
                 watch.worker_bytes = max(watch.worker_bytes, child.memory_info().rss)
 

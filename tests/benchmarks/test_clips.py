@@ -28,10 +28,13 @@ def test_boxes_as_data_sets_write_them(tmp_path):
     np.testing.assert_array_equal(read_boxes(path), expected)
 
 
-@pytest.mark.parametrize("text", ["x,y,w,h\n1,2,3,4", "1,2,3,4,5,6,7,8", "1,2,3,4\n1,2,3"])
-def test_other_text_is_refused(tmp_path, text):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("x,y,w,h\n1,2,3,4", "line 1"), ("1,2,3,4\n1,2,3,4,5,6,7,8", "line 2"), ("", "no box")],
+)
+def test_other_text_is_refused(tmp_path, text, cause):
     (tmp_path / "boxes.txt").write_text(text)
-    with pytest.raises(ClipError, match=r"boxes\.txt"):
+    with pytest.raises(ClipError, match=cause):
         read_boxes(tmp_path / "boxes.txt")
 
 
