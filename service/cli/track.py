@@ -9,7 +9,6 @@ from typer.core import TyperCommand
 
 from service.formats import DEFAULT_TOLERANCE, ExportOptions, FormatName
 
-_WHAT, _HOW, _OUTPUT = "What to follow", "How", "Output"
 _NUMBER = re.compile(r"\d+(?:\.\d*)?|\.\d+")
 _BOX_PIECE = re.compile(r"[\d.,;()\[\]+-]+")
 
@@ -32,72 +31,57 @@ def _is_unfinished(box: str, piece: str) -> bool:
     return len(_NUMBER.findall(box)) < 4 or piece in ("]", ")")
 
 
-def _option(panel: str, metavar: str, description: str, *names: str, envvar: str | None = None) -> Any:
-    return typer.Option(*names, metavar=metavar, help=description, rich_help_panel=panel, envvar=envvar)
+def _option(metavar: str, description: str, *names: str, envvar: str | None = None) -> Any:
+    return typer.Option(*names, metavar=metavar, help=description, envvar=envvar)
 
 
 def track(
     video: Annotated[Path, typer.Argument(metavar="VIDEO", help="A video, or a ZIP of numbered images.")],
     box: Annotated[
         list[str] | None,
-        _option(_WHAT, "X,Y,W,H", "Left, top, width and height in pixels. Repeat it for more objects."),
+        _option("X,Y,W,H", "Left, top, width and height in pixels. Repeat it for more objects."),
     ] = None,
-    label: Annotated[
-        list[str] | None, _option(_WHAT, "TEXT", "A label for each --box, or one for all.")
-    ] = None,
-    frame: Annotated[int | None, _option(_WHAT, "N", "The frame that --box is on. Default: --start.")] = None,
+    label: Annotated[list[str] | None, _option("TEXT", "A label for each --box, or one for all.")] = None,
+    frame: Annotated[int | None, _option("N", "The frame that --box is on. Default: --start.")] = None,
     keyframes: Annotated[
         Path | None,
-        _option(_WHAT, "FILE", "Key frames in place of --box: request JSON, CSV, CVAT, Label Studio or MOT."),
+        _option("FILE", "Key frames in place of --box: request JSON, CSV, CVAT, Label Studio or MOT."),
     ] = None,
-    start: Annotated[
-        int | None, _option(_WHAT, "N", "The first frame to report. Frames count from 0.")
-    ] = None,
-    end: Annotated[
-        int | None, _option(_WHAT, "N", "The last frame to report. Default: the video's last.")
-    ] = None,
+    start: Annotated[int | None, _option("N", "The first frame to report. Frames count from 0.")] = None,
+    end: Annotated[int | None, _option("N", "The last frame to report. Default: the video's last.")] = None,
     engine: Annotated[
         str | None,
-        _option(
-            _HOW, "NAME", "omrndl or bitracking. Default: bitracking if an object has two or more boxes."
-        ),
+        _option("NAME", "omrndl or bitracking. Default: bitracking if an object has two or more boxes."),
     ] = None,
-    preset: Annotated[str | None, _option(_HOW, "NAME", "tuned (the default) or paper.")] = None,
-    seed: Annotated[
-        int | None, _option(_HOW, "N", "The same seed gives the same result. Default: 0.")
-    ] = None,
+    preset: Annotated[str | None, _option("NAME", "tuned (the default) or paper.")] = None,
+    seed: Annotated[int | None, _option("N", "The same seed gives the same result. Default: 0.")] = None,
     server: Annotated[
         str | None,
-        _option(
-            _HOW, "URL", "Run on this server, with the key in KEYTRACK_API_KEY.", envvar="KEYTRACK_SERVER"
-        ),
+        _option("URL", "Run on this server, with the key in KEYTRACK_API_KEY.", envvar="KEYTRACK_SERVER"),
     ] = None,
     output: Annotated[
-        Path | None,
-        _option(_OUTPUT, "FILE", "Where the result goes. Default: standard output.", "--output", "-o"),
+        Path | None, _option("FILE", "Where the result goes. Default: standard output.", "--output", "-o")
     ] = None,
     format: Annotated[
         FormatName | None,
         _option(
-            _OUTPUT,
             "NAME",
             "json, csv, cvat, label-studio, mot, otb, coco or yolo. Default: by the suffix of -o, or json.",
         ),
     ] = None,
-    only: Annotated[str | None, _option(_OUTPUT, "ID", "Write only this object.", "--object")] = None,
+    only: Annotated[str | None, _option("ID", "Write only this object.", "--object")] = None,
     tolerance: Annotated[
-        float, _option(_OUTPUT, "PIXELS", "For cvat and label-studio: the error allowed between key frames.")
+        float, _option("PIXELS", "For cvat and label-studio: the error allowed between key frames.")
     ] = DEFAULT_TOLERANCE,
-    rate: Annotated[
-        float | None, _option(_OUTPUT, "FPS", "For label-studio: the project's frame rate.")
-    ] = None,
-    preview: Annotated[
-        Path | None, _option(_OUTPUT, "FILE", "Also write an MP4 with the boxes drawn.")
-    ] = None,
+    rate: Annotated[float | None, _option("FPS", "For label-studio: the project's frame rate.")] = None,
+    preview: Annotated[Path | None, _option("FILE", "Also write an MP4 with the boxes drawn.")] = None,
 ) -> None:
     """Follow objects through a video, in this process or on a server.
 
-    Example: keytrack track race.mp4 --box 70,51,107,87 -o race.csv --preview boxes.mp4
+    \b
+    Examples:
+      keytrack track race.mp4 --box 70,51,107,87 -o race.csv --preview boxes.mp4
+      keytrack track race.mp4 --keyframes keys.csv --format cvat -o race.xml
     """
     from service.cli.track_order import Order
     from service.cli.track_run import run

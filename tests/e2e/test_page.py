@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from service.formats import FORMATS
+from service.formats import DEFAULT_TOLERANCE, FORMATS
 from tests.e2e.clips import HEIGHT, WIDTH
 from tests.e2e.editor import CHROMIUM_FLAGS, Editor
 from tests.e2e.harness import PATIENCE, eventually, program
@@ -238,6 +238,7 @@ def test_every_format_downloads_and_a_deleted_video_keeps_its_result(page, edito
     editor.result()
     offered = page.locator("#format option").evaluate_all("options => options.map(option => option.value)")
     assert offered == [*FORMATS, "preview"]
+    expect(page.locator("[name=tolerance]")).to_have_attribute("placeholder", f"{DEFAULT_TOLERANCE:g}")
     for format, facts in FORMATS.items():
         name, content = editor.download(format)
         assert name.endswith(facts.suffix) and content

@@ -50,8 +50,8 @@ function hint() {
   if (state.playing || state.video.gone) return "";
   if (!hasBox(object)) return `Drag a box around ${nameOf(object)}`;
   if (state.busy) return "";
-  if (!state.tracks.has(object.id)) return "Press Track, or add boxes on other frames";
-  return pointAt(object, state.frame)?.box ? "To correct the box, drag it or draw a new one" : "If you can see it, draw its box";
+  if (!state.tracks.has(object.id)) return "Press Track, or add more key frames";
+  return pointAt(object, state.frame)?.box ? "Drag or redraw the box to correct it" : "If you can see it, draw its box";
 }
 
 watch(["objects", "selectedId", "frame", "playing", "tracks", "busy"], () => {
