@@ -38,8 +38,15 @@ class Appearance(ABC):
     """A dictionary that follows one target. Subclasses say how the object atoms come about and change."""
 
     def __init__(
-        self, frame: Frame, pose: Doubles, describe: Descriptor, settings: Settings, rng: np.random.Generator
+        self,
+        frame: Frame,
+        pose: Doubles,
+        describe: Descriptor,
+        settings: Settings,
+        rng: np.random.Generator,
+        drawn: Floats,
     ) -> None:
+        self._drawn = drawn
         self.describe, self._settings, self._rng = describe, settings, rng
         self._shares = describe.weights / np.float32(sum(settings.modalities.values()))
         self._background = self._sample_background(frame, pose, settings.background_atoms)
@@ -55,11 +62,16 @@ class Appearance(ABC):
         codes[best] = self._dictionary.encode(samples[best], codes[best])
         return self._verdict(samples, codes)
 
+    def likeness(self, samples: Floats) -> Floats:
+        """Each sample's cosine with the most similar box that the user drew."""
+        return np.asarray(((samples * self._shares) @ self._drawn.T).max(axis=1))
+
     def learn(self, frame: Frame, pose: Doubles, sample: Floats) -> None:
         """Take a frame's result. The atoms change once enough results have come in."""
         self._results.append(sample)
         if len(self._results) == UPDATE_EVERY:
-            self._background = self._sample_background(frame, pose, len(self._background))
+            fresh = self._sample_background(frame, pose, self._settings.background_refresh)
+            self._background = np.concatenate([fresh, self._background])[: self._settings.background_atoms]
             self._use(self._updated(np.array(self._results)))
             self._results.clear()
 

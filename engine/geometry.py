@@ -41,7 +41,7 @@ def corners_of(poses: Doubles) -> Doubles:
 
 def moved(poses: Doubles, steps: Doubles) -> Doubles:
     """Poses after steps in x, y, log scale, log aspect ratio, rotation and skew."""
-    result = poses + steps
+    result = np.add(poses, steps)
     result[..., 2] = poses[..., 2] * np.exp(steps[..., 2] + steps[..., 3] / 2)
     result[..., 3] = poses[..., 3] * np.exp(steps[..., 2] - steps[..., 3] / 2)
     return result

@@ -33,19 +33,39 @@ class Settings:
     fusion: Literal["none", "closest", "best_path"] = "none"
     """How a forward and a backward pass between two boxes are joined. `none` makes no backward pass."""
     guided: bool = False
+    redetect: bool = True
+    use_dictionary: bool = True
+    background_refresh: int = 100
+    """How many background atoms an update replaces."""
 
 
-_PAPER_MOTION = (5.0, 5.0, 0.01, 0.005, 0.002, 0.001)
-
+_PAPER = Settings(
+    "learned", {"intensity": 1, "lbp": 1}, particles=400, motion=(5, 5, 0.01, 0.005, 0.002, 0.001)
+)
+_TUNED = Settings(
+    "learned",
+    {"hog": 1, "colour": 0.37},
+    particles=4,
+    motion=(3.8, 3.8, 0.1, 0.2, 0.1, 0),
+    coding=Coding(sparsity=0.015, threshold=0.045, tolerance=0.02, max_rounds=1),
+    object_atoms=8,
+    background_atoms=32,
+    background_refresh=8,
+    learning_rounds=1,
+    guided=True,
+)
 _PRESETS: dict[tuple[EngineName, PresetName], Settings] = {
-    ("omrndl", "paper"): Settings("learned", {"intensity": 1, "lbp": 1}, 400, _PAPER_MOTION),
-    ("bitracking", "paper"): Settings(
-        "keyframes", {"intensity": 1}, 400, _PAPER_MOTION, background_atoms=0, fusion="closest"
+    ("omrndl", "paper"): _PAPER,
+    ("omrndl", "tuned"): _TUNED,
+    ("bitracking", "paper"): replace(
+        _PAPER,
+        model="keyframes",
+        modalities={"intensity": 1},
+        background_atoms=0,
+        background_refresh=0,
+        fusion="closest",
     ),
-    ("omrndl", "tuned"): Settings("learned", {"hog": 1, "colour": 1}, 200, _PAPER_MOTION, cells=36),
-    ("bitracking", "tuned"): Settings(
-        "keyframes", {"hog": 1, "colour": 1}, 200, _PAPER_MOTION, cells=36, fusion="closest"
-    ),
+    ("bitracking", "tuned"): replace(_TUNED, model="keyframes", fusion="best_path"),
 }
 
 

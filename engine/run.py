@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from engine.geometry import box_of
+from engine.points import fill
 from engine.presets import Settings, settings_for
 from engine.spans import Span, absences_of, spans_of
 from engine.sweep import Pass, Sweep
@@ -59,14 +59,8 @@ def track(
             if progress:
                 progress(done, total)
     for work in works:
-        one = work.forward or work.backward
-        assert one
-        span, trajectory = work.span, work.trajectory
-        rows = slice(span.first - trajectory.start, span.last + 1 - trajectory.start)
-        own = slice(span.first - one.first, span.last + 1 - one.first)
-        trajectory.boxes[rows] = box_of(one.poses[own])
-        trajectory.confidence[rows] = one.confidence[own]
-        trajectory.states[rows] = State.TRACKED
+        passes = [one.sightings() if one else None for one in (work.forward, work.backward)]
+        fill(work.trajectory, work.span, passes[0], passes[1], settings)
     for trajectory in trajectories:
         trajectory.review.sort(key=lambda review: (-review.severity, review.start))
     return trajectories
@@ -107,14 +101,14 @@ def _plan(target: Target, trajectory: Trajectory, task: Task, settings: Settings
         both = before and after and settings.fusion != "none"
         if before:
             frames = range(before.frame + 1, (after.frame if both and after else span.last) + 1)
-            forward = Pass(before.frame, frames, partial(trackers.make, span, before))
+            forward = Pass(before, frames, partial(trackers.make, span, before))
         if after and (both or not before):
             frames = (
                 range(after.frame - 1, before.frame - 1, -1)
                 if before
                 else range(span.last, span.first - 1, -1)
             )
-            backward = Pass(after.frame, frames, partial(trackers.make, span, after))
+            backward = Pass(after, frames, partial(trackers.make, span, after))
         yield _Work(span, trackers, trajectory, forward, backward)
 
 

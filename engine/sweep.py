@@ -1,41 +1,64 @@
 """Running many passes over one reading of the video."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from engine.arrays import Doubles
+from engine.geometry import pose_of
+from engine.settle import Sightings
+from engine.spans import Key
 from engine.video import Frame, Video
+
+
+class Sighting(NamedTuple):
+    """One row of `Sightings`, with the scene's shift since the last frame."""
+
+    pose: Doubles
+    odds: float
+    shift: Doubles
+    followed: bool
 
 
 class Tracker(Protocol):
     """Made from a frame and a pose, then stepped. It does not know which way time runs."""
 
-    def step(self, frame: Frame) -> tuple[Doubles, float]:
-        """The best pose in this frame, and the chance that it is on the target."""
+    def step(self, frame: Frame) -> Sighting: ...
 
 
 class Pass:
-    """One tracker's run from a key frame over `frames`, which may rise or fall. Results are in rising order."""
+    """One tracker's run from the key frame `origin` over `frames`, which may rise or fall."""
 
-    def __init__(self, origin: int, frames: range, begin: Callable[[Frame], Tracker]) -> None:
-        self.origin, self.frames, self._begin = origin, frames, begin
-        self.first = min(frames[0], frames[-1])
-        self.poses = np.empty((len(frames), 6))
-        self.confidence = np.empty(len(frames))
+    def __init__(self, origin: Key, frames: range, begin: Callable[[Frame], Tracker]) -> None:
+        self.origin, self.frames, self._begin = origin.frame, frames, begin
         self._tracker: Tracker | None = None
+        rows = len(frames) + 1
+        self._poses = np.tile(pose_of(origin.box), (rows, 1))
+        self._odds, self._followed, self._shifts = (
+            np.full(rows, np.inf),
+            np.ones(rows, bool),
+            np.zeros((rows, 2)),
+        )
 
     def see(self, frame: Frame) -> bool:
         """Take the next frame, the origin first. Returns whether more are wanted."""
         if self._tracker is None:
             self._tracker = self._begin(frame)
         elif frame.number in self.frames:
-            row = frame.number - self.first
-            self.poses[row], self.confidence[row] = self._tracker.step(frame)
+            row = self.frames.index(frame.number) + 1
+            self._poses[row], self._odds[row], self._shifts[row], self._followed[row] = self._tracker.step(
+                frame
+            )
         if frame.number == self.frames[-1]:
             self._tracker = None
         return self._tracker is not None
+
+    def sightings(self) -> Sightings:
+        """The origin and the frames, in the video's order."""
+        order = slice(None, None, self.frames.step)
+        scene = self._shifts.cumsum(axis=0)
+        return Sightings(self._poses[order], self._odds[order], self._followed[order], scene[order])
 
 
 def _merged(intervals: Iterable[Sequence[int]]) -> list[list[int]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.appearance import Appearance, disturbed
 from engine.arrays import Floats
+from engine.bitracking.baseline import FirstFrameAppearance
 from engine.bitracking.model import KeyFrameAppearance
 from engine.features import Descriptor
 from engine.features.patches import grid_for
@@ -13,6 +14,7 @@ from engine.geometry import pose_of
 from engine.omrndl.model import LearnedAppearance
 from engine.presets import Settings
 from engine.search.blind import BlindSearch
+from engine.search.guided import GuidedSearch
 from engine.spans import Key, Span
 from engine.sweep import Tracker
 from engine.task import Target
@@ -53,9 +55,13 @@ class Trackers:
         model: Appearance
         if self._settings.model == "learned":
             model = LearnedAppearance(frame, pose, self._describe, self._settings, rng)
+        elif self._settings.model == "first_frame":
+            model = FirstFrameAppearance(frame, pose, self._describe, self._settings, rng)
         else:
             own = {key.frame for key in (span.before, span.after) if key}
             order = sorted(self.keys_needed(span), key=lambda n: (n not in own, abs(n - origin.frame)))
             keys = [self._atoms[number] for number in order]
             model = KeyFrameAppearance(frame, pose, self._describe, self._settings, rng, keys)
-        return BlindSearch(pose, model, self._settings, rng)
+        if self._settings.guided:
+            return GuidedSearch(frame, pose, model, self._settings)
+        return BlindSearch(frame, pose, model, self._settings, rng)

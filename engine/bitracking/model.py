@@ -30,7 +30,7 @@ class KeyFrameAppearance(Appearance):
         rng: np.random.Generator,
         keys: Sequence[Floats],
     ) -> None:
-        super().__init__(frame, pose, describe, settings, rng)
+        super().__init__(frame, pose, describe, settings, rng, drawn=np.array([key[0] for key in keys]))
         self._originals = np.concatenate(keys)
         self._offspring = self._breed(self._originals, self._originals, _OFFSPRING_PER_KEY * len(keys))
         self._stable = keys[0][0]

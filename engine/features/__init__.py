@@ -14,7 +14,7 @@ from engine.task import ModalityName
 from engine.video import Frame
 
 _MODALITIES: dict[ModalityName, tuple[Callable[[Patches], Floats], int]] = {
-    "intensity": (lambda patches: patches.luma, CELL * CELL),
+    "intensity": (lambda patches: patches.luma.astype(np.float32), CELL * CELL),
     "lbp": (lbp, 16),
     "hog": (hog, BINS),
     "colour": (colour, 6),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, kernel
-from engine.features.patches import CELL, Patches
+from engine.features.patches import CELL, Levels, Patches
 
 BINS = 12
 """Orientations over the full circle."""
@@ -15,17 +15,17 @@ _NOISE = np.float32(30.0**2)
 """Gradient energy below which a cell is flat, so that compression noise is not normalised into texture."""
 
 
-@kernel("void(f4[::1], f4[::1], f4[::1], f4[::1], u4[::1], f4[::1], f4[::1])")
+@kernel("void(u1[::1], u1[::1], u1[::1], f4[::1], u4[::1], f4[::1], f4[::1])")
 def _orient_row(
-    above: Floats, row: Floats, below: Floats, dx: Floats, bins: Floats, first: Floats, second: Floats
+    above: Levels, row: Levels, below: Levels, dx: Floats, bins: Floats, first: Floats, second: Floats
 ) -> None:
     """Split each pixel's gradient between orientation `bins[x]` and the next one."""
     width = len(row)
-    dx[0], dx[width - 1] = row[1] - row[0], row[width - 1] - row[width - 2]
+    dx[0], dx[width - 1] = np.float32(row[1]) - row[0], np.float32(row[width - 1]) - row[width - 2]
     for x in range(width - 2):
-        dx[x + 1] = row[x + 2] - row[x]
+        dx[x + 1] = np.float32(row[x + 2]) - np.float32(row[x])
     for x in range(width):
-        gx, gy = dx[x], below[x] - above[x]
+        gx, gy = dx[x], np.float32(below[x]) - np.float32(above[x])
         # A cubic in this ratio is the angle in quarter turns, to within half a degree.
         ratio = (abs(gy) - abs(gx)) / (abs(gy) + abs(gx) + np.float32(1e-6))
         angle = np.float32(0.5) + ratio * (np.float32(0.625) - np.float32(0.125) * ratio * ratio)
@@ -75,8 +75,8 @@ def _normalise(cells: Floats, out: Floats) -> None:
             flat[b, i], flat[b + half, i] = min(one, _CLIP) + either, min(other, _CLIP) + either
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, ::1])")
-def _histograms(luma: Floats) -> Floats:
+@kernel("f4[:, :, :, ::1](u1[:, :, ::1])")
+def _histograms(luma: Levels) -> Floats:
     count, height, width = luma.shape
     rows, columns, stride = height // CELL, width // CELL, BINS + 1
     out = np.empty((count, BINS, rows, columns), np.float32)

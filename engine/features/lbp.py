@@ -3,11 +3,11 @@
 import numpy as np
 
 from engine.arrays import Floats, kernel
-from engine.features.patches import CELL, Patches
+from engine.features.patches import CELL, Levels, Patches
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, ::1])")
-def _histograms(luma: Floats) -> Floats:
+@kernel("f4[:, :, :, ::1](u1[:, :, ::1])")
+def _histograms(luma: Levels) -> Floats:
     count, height, width = luma.shape
     out = np.zeros((count, height // CELL, width // CELL, 16), np.float32)
     for n in range(count):

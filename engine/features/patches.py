@@ -1,19 +1,24 @@
 """Cutting posed patches out of a frame. The cost depends on the patches' size, not on the frame's."""
 
 import math
-from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import PLANE, Doubles, Floats, kernel
+from engine.arrays import Doubles, Floats, kernel
 from engine.video import Frame
+
+# Patches are too small to gain from threads, and workers scale by process.
+cv2.setNumThreads(1)
 
 CELL = 4
 """Side of a feature cell, in patch pixels."""
 
 Grid = tuple[int, int]
 """Rows and columns of cells."""
+
+Levels = NDArray[np.uint8]
 
 
 def grid_for(pose: Doubles, cells: int) -> Grid:
@@ -23,58 +28,62 @@ def grid_for(pose: Doubles, cells: int) -> Grid:
     return round(side * stretch), round(side / stretch)
 
 
-@kernel(f"void({PLANE}, f8[:, ::1], f8, f4[:, :, ::1])")
-def _warp(plane: NDArray[np.uint8], poses: Doubles, zoom: float, out: Floats) -> None:
-    """Bilinear sampling with the edge repeated. When shrinking, the four taps spread out against aliasing."""
-    count, rows, columns = out.shape
-    last_y, last_x = plane.shape[0] - 1, plane.shape[1] - 1
-    lefts, rights = np.empty(columns, np.uint32), np.empty(columns, np.uint32)
-    tops, bottoms = np.empty(columns, np.uint32), np.empty(columns, np.uint32)
-    across, down = np.empty(columns, np.float32), np.empty(columns, np.float32)
-    for n in range(count):
+@kernel("f4[:, :, ::1](f8[:, ::1], f8, i8, i8)")
+def _coordinates(poses: Doubles, zoom: float, rows: int, columns: int) -> Floats:
+    """(2, poses * rows, columns): the x and y in the plane of each patch pixel."""
+    out = np.empty((2, len(poses) * rows, columns), np.float32)
+    for n in range(len(poses)):
         step_x, step_y = poses[n, 2] * zoom / columns, poses[n, 3] * zoom / rows
         cos, sin, skew = math.cos(poses[n, 4]), math.sin(poses[n, 4]), poses[n, 5]
-        gap = max(1, int(math.sqrt(step_x * step_y) / 2 + 0.5))
-        lead, inverse = np.float32((gap - 1) / 2), np.float32(1 / gap)
-        column_x, column_y = np.float32(step_x * cos), np.float32(step_x * sin)
-        for row in range(rows):
-            v, u = (row - (rows - 1) / 2) * step_y, -(columns - 1) / 2
-            start_x = np.float32(poses[n, 0] * zoom - 0.5 + u * column_x + v * (skew * cos - sin))
-            start_y = np.float32(poses[n, 1] * zoom - 0.5 + u * column_y + v * (skew * sin + cos))
-            for column in range(columns):
-                x, y = start_x + np.float32(column) * column_x, start_y + np.float32(column) * column_y
-                left, top = np.floor(x - lead), np.floor(y - lead)
-                across[column], down[column] = (x - left) * inverse, (y - top) * inverse
-                lefts[column] = min(max(np.int32(left), 0), last_x)
-                rights[column] = min(max(np.int32(left) + gap, 0), last_x)
-                tops[column] = min(max(np.int32(top), 0), last_y)
-                bottoms[column] = min(max(np.int32(top) + gap, 0), last_y)
-            for column in range(columns):
-                a = np.float32(plane[tops[column], lefts[column]])
-                b = np.float32(plane[tops[column], rights[column]])
-                c = np.float32(plane[bottoms[column], lefts[column]])
-                d = np.float32(plane[bottoms[column], rights[column]])
-                upper, lower = a + (b - a) * across[column], c + (d - c) * across[column]
-                out[n, row, column] = upper + (lower - upper) * down[column]
+        for axis in range(2):
+            across = step_x * (sin if axis else cos)
+            down = step_y * (skew * sin + cos if axis else skew * cos - sin)
+            corner = poses[n, axis] * zoom - 0.5 - across * (columns - 1) / 2 - down * (rows - 1) / 2
+            for row in range(rows):
+                start, step = np.float32(corner + row * down), np.float32(across)
+                for column in range(columns):
+                    out[axis, n * rows + row, column] = start + np.float32(np.int32(column)) * step
+    return out
+
+
+def halved(levels: Levels) -> Levels:
+    """The mean of each 2 by 2 block."""
+    return np.asarray(cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def warp(plane: Levels, poses: Doubles, rows: int, columns: int, zoom: float = 1.0) -> Levels:
+    """The patches stacked in one (poses * rows, columns) picture, with the plane's edge repeated.
+
+    `zoom` is the plane's size against the frame's.
+    """
+    if poses[0, 2] * poses[0, 3] * zoom**2 > 4 * rows * columns:
+        # Bilinear sampling skips pixels when it shrinks to under half, so sample more finely and average.
+        return halved(_remap(plane, _coordinates(poses, zoom, 2 * rows, 2 * columns)))
+    return _remap(plane, _coordinates(poses, zoom, rows, columns))
+
+
+def _remap(plane: Levels, coordinates: Floats) -> Levels:
+    x, y = coordinates
+    # OpenCV would copy a turned or mirrored view whole, so turn the coordinates instead.
+    if abs(plane.strides[1]) > abs(plane.strides[0]):
+        plane, x, y = plane.T, y, x
+    if plane.strides[1] < 0:
+        plane, x = plane[:, ::-1], plane.shape[1] - 1 - x
+    if plane.strides[0] < 0:
+        plane, y = plane[::-1], plane.shape[0] - 1 - y
+    return np.asarray(cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
 
 class Patches:
-    """The pictures under some poses, each warped to one grid. Levels run from 0 to 255."""
+    """The pictures under some poses, each warped to one grid."""
 
     def __init__(self, frame: Frame, poses: Doubles, grid: Grid) -> None:
-        self._frame, self._poses, self.grid = frame, poses, grid
+        self._frame, self._poses, self._grid = frame, poses, grid
+        self._stack = warp(frame.y, poses, grid[0] * CELL, grid[1] * CELL)
+        self.luma: Levels = self._stack.reshape(len(poses), grid[0] * CELL, grid[1] * CELL)
 
-    @cached_property
-    def luma(self) -> Floats:
-        """(poses, rows * CELL, columns * CELL)."""
-        out = np.empty((len(self._poses), self.grid[0] * CELL, self.grid[1] * CELL), np.float32)
-        _warp(self._frame.y, self._poses, 1.0, out)
-        return out
-
-    def colours(self, per_cell: int = 1) -> Floats:
-        """(3, poses, rows * per_cell, columns * per_cell): Y, U and V."""
-        out = np.empty((3, len(self._poses), self.grid[0] * per_cell, self.grid[1] * per_cell), np.float32)
-        _warp(self._frame.y, self._poses, 1.0, out[0])
-        _warp(self._frame.u, self._poses, 0.5, out[1])
-        _warp(self._frame.v, self._poses, 0.5, out[2])
-        return out
+    def colours(self) -> Levels:
+        """(3, poses, rows * 2, columns * 2): Y, U and V at half the luma's resolution."""
+        rows, columns = self._grid[0] * 2, self._grid[1] * 2
+        chroma = [warp(plane, self._poses, rows, columns, 0.5) for plane in (self._frame.u, self._frame.v)]
+        return np.array([halved(self._stack), *chroma]).reshape(3, -1, rows, columns)

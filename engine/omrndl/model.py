@@ -14,8 +14,8 @@ class LearnedAppearance(Appearance):
     def __init__(
         self, frame: Frame, pose: Doubles, describe: Descriptor, settings: Settings, rng: np.random.Generator
     ) -> None:
-        super().__init__(frame, pose, describe, settings, rng)
         atoms = disturbed(frame, pose, describe, settings.object_atoms)
+        super().__init__(frame, pose, describe, settings, rng, drawn=atoms[:1])
         self._learner = Learner(atoms, describe.parts, describe.weights, settings.coding)
         self._use(atoms)
 

@@ -1,0 +1,36 @@
+"""Finding the spans where one more box would help most."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Doubles
+from engine.trajectory import Reason, Review, State
+
+DOUBTFUL = 0.2
+"""The expected error from which a frame is listed."""
+_LONGEST_LULL = 5
+"""Doubtful frames this close together are one span."""
+_LEAST_SEVERITY = 1.0
+
+
+def reviews(first: int, states: NDArray[np.uint8], confidence: Doubles, agreement: Doubles) -> list[Review]:
+    """The doubtful spans among frames from `first` on. `agreement` is the two passes' overlap, or 1."""
+    # Two right boxes overlap by about 0.8, and two that overlap by less than 0.3 are on different things.
+    dissent = np.clip((0.8 - agreement) / 0.5, 0, 1) / 2
+    risk = np.maximum(1 - confidence, dissent)
+    doubtful = np.flatnonzero(risk >= DOUBTFUL)
+    found = []
+    for run in np.split(doubtful, np.flatnonzero(np.diff(doubtful) > _LONGEST_LULL) + 1):
+        total = np.cumsum(risk[run])
+        if not len(run) or (total[-1] < _LEAST_SEVERITY and (states[run] == State.TRACKED).all()):
+            continue
+        causes: dict[Reason, float] = {
+            "lost": np.count_nonzero(states[run] == State.LOST),
+            "interpolated": np.count_nonzero(states[run] == State.INTERPOLATED),
+            "passes_disagree": dissent[run][states[run] == State.TRACKED].sum(),
+            "low_confidence": (1 - confidence[run])[states[run] == State.TRACKED].sum(),
+        }
+        middle = run[np.searchsorted(total, total[-1] / 2)]
+        start, end, frame = (first + int(row) for row in (run[0], run[-1], middle))
+        found.append(Review(start, end, frame, max(causes, key=causes.__getitem__), float(total[-1])))
+    return found

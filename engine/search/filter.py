@@ -1,0 +1,116 @@
+"""A correlation filter no larger than the target, fitted to whole search windows.
+
+It minimises the squared error between its response and a Gaussian at the target, over all windows seen
+(older ones fading), plus a ridge that grows towards its edge. Since it is so much smaller than the window,
+every other place in the window is a real negative example. The windows are summed into one small covariance
+matrix per frequency, so the cost does not grow with their number.
+"""
+
+import numpy as np
+
+from engine.arrays import Doubles, Floats, kernel
+from engine.search.fourier import bump, correlate, transform
+
+LABEL_WIDTH = 0.9
+"""Of the wanted peak, in cells."""
+RIDGE, EDGE_RIDGE = 0.0016, 0.007
+RATE = 0.066
+"""The weight of a new window."""
+FIRST_SHARE = 0.08
+"""The share of the first window, which is the only one known to be right."""
+MARGIN = 0.9
+FIRST_STEPS, STEPS = 20, 2
+
+
+@kernel("void(f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[:, ::1], f4)")
+def _blend(covariance: Floats, target: Floats, x: Floats, label: Floats, rate: float) -> None:
+    """Mix one window into the normal equations. `covariance` holds the lower triangle, row by row."""
+    pair, keep, count = 0, np.float32(1) - rate, x.shape[2]
+    for c in range(len(x)):
+        for d in range(c + 2):
+            real, imaginary = (
+                (covariance[pair, 0], covariance[pair, 1]) if d <= c else (target[c, 0], target[c, 1])
+            )
+            other = x[d] if d <= c else label
+            for k in range(count):
+                real[k] = keep * real[k] + rate * (x[c, 0, k] * other[0, k] + x[c, 1, k] * other[1, k])
+            for k in range(count):
+                imaginary[k] = keep * imaginary[k] + rate * (
+                    x[c, 1, k] * other[0, k] - x[c, 0, k] * other[1, k]
+                )
+            pair += d <= c
+
+
+@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1])")
+def _multiply(covariance: Floats, h: Floats) -> Floats:
+    out, pair, count = np.zeros_like(h), 0, h.shape[2]
+    for c in range(len(h)):
+        for d in range(c + 1):
+            real, imaginary = covariance[pair, 0], covariance[pair, 1]
+            for k in range(count):
+                out[c, 0, k] += real[k] * h[d, 0, k] - imaginary[k] * h[d, 1, k]
+            for k in range(count):
+                out[c, 1, k] += real[k] * h[d, 1, k] + imaginary[k] * h[d, 0, k]
+            if d < c:
+                for k in range(count):
+                    out[d, 0, k] += real[k] * h[c, 0, k] + imaginary[k] * h[c, 1, k]
+                for k in range(count):
+                    out[d, 1, k] += real[k] * h[c, 1, k] - imaginary[k] * h[c, 0, k]
+            pair += 1
+    return out
+
+
+class CorrelationFilter:
+    """`first` is the spectrum of a window `period` cells wide, with a target of `size` cells at its centre."""
+
+    def __init__(self, first: Floats, period: int, size: Doubles) -> None:
+        channels, _, frequencies = first.shape
+        columns, rows = (2 * int((side + MARGIN) / 2) + 1 for side in size)
+        self._period, self._first, self._updates = period, first, 0
+        self._support = transform(period, rows, columns, 1)
+        self._fine = transform(period, 2 * period, 2 * period, 0.5)
+        y, x = np.arange(rows)[:, None] - rows // 2, np.arange(columns) - columns // 2
+        outward = (2 * x / size[0]) ** 2 + (2 * y / size[1]) ** 2
+        self._ridge = ((RIDGE + EDGE_RIDGE * outward) * period**2).astype(np.float32)
+        self._covariance = np.zeros((channels * (channels + 1) // 2, 2, frequencies), np.float32)
+        self._diagonal = np.cumsum(np.arange(1, channels + 1)) - 1
+        self._target, self._spectrum = np.zeros_like(first), np.zeros_like(first)
+        self._taps = np.zeros((channels, rows, columns), np.float32)
+        self._add(first, 0, 0, 1)
+        self._solve(FIRST_STEPS)
+
+    def respond(self, window: Floats) -> Floats:
+        """The response at every half cell of a window."""
+        return self._fine.inverse(correlate(self._spectrum, window)).reshape(2 * self._period, -1)
+
+    def learn(self, window: Floats, x: float, y: float, weight: float) -> None:
+        """Take a window whose target is (x, y) cells from its centre."""
+        self._updates += 1
+        self._add(window, x, y, weight * max(RATE, 1 / (self._updates + 3)))
+        if self._updates % 5 == 0:
+            self._add(self._first, 0, 0, 5 * RATE * FIRST_SHARE)
+        self._solve(STEPS)
+
+    def _add(self, window: Floats, x: float, y: float, rate: float) -> None:
+        _blend(self._covariance, self._target, window, bump(self._period, LABEL_WIDTH, x, y), rate)
+
+    def _solve(self, steps: int) -> None:
+        """Conjugate gradients from the last filter, preconditioned by each frequency's energy."""
+        support = self._support
+        energy = self._covariance[self._diagonal, 0]
+        scale = 1 / (0.6 * energy + 0.4 * energy.mean(axis=0) + self._ridge.mean())[:, None]
+        residual = support.inverse(self._target - _multiply(self._covariance, self._spectrum))
+        residual -= self._ridge * self._taps
+        direction, previous = np.zeros_like(residual), np.float32(1)
+        for _ in range(steps):
+            scaled = support.inverse(support.forward(residual) * scale)
+            progress = np.vdot(residual, scaled)
+            if progress < 1e-12:
+                break
+            direction, previous = scaled + progress / previous * direction, progress
+            spectrum = support.forward(direction)
+            change = support.inverse(_multiply(self._covariance, spectrum)) + self._ridge * direction
+            step = progress / np.vdot(direction, change)
+            self._taps += step * direction
+            self._spectrum += step * spectrum
+            residual -= step * change

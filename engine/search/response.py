@@ -1,0 +1,156 @@
+"""The dense response map of a search window, whose peaks become particles."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from engine.arrays import Doubles, Floats, kernel
+from engine.features.hog import BINS, hog
+from engine.features.patches import Levels, Patches
+from engine.geometry import shifted
+from engine.search.filter import CorrelationFilter
+from engine.search.fourier import peaks, transform
+from engine.search.palette import Bins, Palette, blob, colour_bins
+from engine.video import Frame
+
+WINDOW = 39
+"""Side of the search window, in cells. Maps have two samples a cell."""
+TARGET = 9.3
+"""Side of a square target in the window, in cells."""
+LUMA, CHROMA, LIKELIHOOD = 0.11, 0.13, 0.33
+"""Weights of the filter's other channels, against HOG's."""
+COLOUR_SHARE = 0.3
+"""Weight of the mean colour likelihood under the box, against the filter's response."""
+CENTRE_PULL, SIZE_PULL = 0.065, 0.05
+"""The share of its distance from the colour blob that a pose makes up in a frame."""
+LEARN_EVERY = 3
+
+
+@kernel("f4[:, :, ::1](f4[:, :, ::1], u1[:, :, ::1], f4[:, ::1], f4[::1], UniTuple(f8, 3))")
+def _channels(
+    gradients: Floats, colours: Levels, likelihood: Floats, taper: Floats, weights: tuple[float, float, float]
+) -> Floats:
+    """HOG, Y, U, V and the likelihood for each cell, less their means and faded towards the edge."""
+    side = gradients.shape[1]
+    out = np.empty((BINS + 4, side, side), np.float32)
+    for y in range(side):
+        top, low = 2 * y, 2 * y + 1
+        for c in range(3):
+            for x in range(side):
+                total = colours[c, top, 2 * x] + colours[c, top, 2 * x + 1]
+                out[BINS + c, y, x] = (
+                    np.float32(total + colours[c, low, 2 * x] + colours[c, low, 2 * x + 1]) / 4
+                )
+        for x in range(side):
+            upper = likelihood[top, 2 * x] + likelihood[top, 2 * x + 1]
+            out[BINS + 3, y, x] = (upper + likelihood[low, 2 * x] + likelihood[low, 2 * x + 1]) / 4
+    cells = side * side
+    flat, variances = out.reshape(-1, cells), np.empty(BINS + 4, np.float32)
+    for c in range(BINS + 4):
+        source = gradients.reshape(-1, cells)[c] if c < BINS else flat[c].copy()
+        mean, energy = np.float32(0), np.float32(0)
+        for i in range(cells):
+            mean += source[i]
+        mean /= np.float32(cells)
+        for i in range(cells):
+            flat[c, i] = (source[i] - mean) * taper[i]
+            energy += flat[c, i] * flat[c, i]
+        variances[c] = energy / cells
+    chroma = weights[1] / math.sqrt(variances[BINS + 1] + variances[BINS + 2] + 16)
+    for c, gain in enumerate(
+        (weights[0] / math.sqrt(variances[BINS] + 25), chroma, chroma, float(weights[2]))
+    ):
+        for i in range(cells):
+            flat[BINS + c, i] *= np.float32(gain)
+    return out
+
+
+@dataclass(frozen=True)
+class Window:
+    """A search window, and one row for each peak of its map, highest first."""
+
+    pose: Doubles
+    spectrum: Floats
+    bins: Bins
+    likelihood: Floats
+    poses: Doubles
+    strengths: Floats
+    """The filter's response: about 1 on the windows that it was fitted to."""
+    contrasts: Floats
+    """The mean colour likelihood under the box, less that of its neighbourhood."""
+
+
+class ResponseMap:
+    """The window is warped so that the target always covers the same cells, whatever its size or rotation."""
+
+    def __init__(self, frame: Frame, pose: Doubles) -> None:
+        stretch = math.sqrt(min(max(pose[2] / pose[3], 1 / 4), 4))
+        self._cells = np.array([TARGET * stretch, TARGET / stretch])
+        self.zoom: Doubles = WINDOW / self._cells
+        """The window's width and height, in the target's."""
+        self._centre = np.full(2, WINDOW - 0.5)
+        self._inner = [2 * int(0.8 * side) + 1 for side in self._cells]
+        self._outer = [2 * int(0.8 * (side + TARGET)) + 1 for side in self._cells]
+        edge = np.sin(np.pi / 2 * np.minimum((1 - np.abs(np.linspace(-1, 1, WINDOW + 2)[1:-1])) / 0.3, 1))
+        self._taper = np.outer(edge, edge).astype(np.float32).ravel()
+        self._transform = transform(WINDOW, WINDOW, WINDOW, 1)
+        gradients, colours, bins = self._cut(frame, pose)
+        self.palette = Palette(bins, self._centre, self._cells)
+        likelihood = self.palette.likelihood(bins)
+        self._first_blob = blob(likelihood, self._centre, self._cells)
+        self._filter = CorrelationFilter(self._spectrum(gradients, colours, likelihood), WINDOW, self._cells)
+        self._lessons = 0
+
+    def look(self, frame: Frame, pose: Doubles, count: int) -> Window:
+        """Search around a pose for up to `count` peaks."""
+        gradients, colours, bins = self._cut(frame, pose)
+        likelihood = self.palette.likelihood(bins)
+        spectrum = self._spectrum(gradients, colours, likelihood)
+        response = self._filter.respond(spectrum)
+        inner, outer = cv2.blur(likelihood, self._inner), cv2.blur(likelihood, self._outer)
+        found = peaks(response + COLOUR_SHARE * inner, count)[:, :2]
+        x, y = (found + WINDOW).astype(np.intp).T
+        poses = shifted(pose, found @ self._axes(pose))
+        return Window(pose, spectrum, bins, likelihood, poses, response[y, x], inner[y, x] - outer[y, x])
+
+    def pull(self, window: Window, pose: Doubles) -> Doubles:
+        """A step towards the blob of the target's colours, which holds on where the shape keeps changing."""
+        seen = blob(window.likelihood, self._centre + self._place(window, pose), self._cells)
+        x, y, size = np.minimum(np.maximum(seen[:3] - self._first_blob[:3], -0.3), 0.3) * seen[3]
+        return np.array([CENTRE_PULL * x * pose[2], CENTRE_PULL * y * pose[3], SIZE_PULL * size, 0, 0, 0])
+
+    def learn(self, window: Window, pose: Doubles, weight: float) -> None:
+        """Take the target's pose in a window, which is right with the chance `weight`."""
+        place = self._place(window, pose)
+        self.palette.learn(window.bins, self._centre + place, self._cells, weight)
+        self._lessons += 1
+        # The first filter knows one view only, so the first few count at once.
+        if self._lessons % LEARN_EVERY == 0 or self._lessons < 5:
+            self._filter.learn(window.spectrum, place[0] / 2, place[1] / 2, weight)
+
+    def _cut(self, frame: Frame, pose: Doubles) -> tuple[Floats, Levels, Bins]:
+        whole = pose[None].copy()
+        whole[0, 2:4] *= self.zoom
+        patches = Patches(frame, whole, (WINDOW, WINDOW))
+        colours = patches.colours().reshape(3, 2 * WINDOW, 2 * WINDOW)
+        return hog(patches)[0], colours, colour_bins(colours)
+
+    def _spectrum(self, gradients: Floats, colours: Levels, likelihood: Floats) -> Floats:
+        channels = _channels(gradients, colours, likelihood, self._taper, (LUMA, CHROMA, LIKELIHOOD))
+        return self._transform.forward(channels)
+
+    def _axes(self, pose: Doubles) -> Doubles:
+        """Rows: one map sample across and one down, in the frame's pixels."""
+        across, down = (pose[2:4] / (2 * self._cells)).tolist()
+        cos, sin, skew = math.cos(pose[4]), math.sin(pose[4]), pose[5]
+        return np.array(
+            [[across * cos, across * sin], [down * (skew * cos - sin), down * (skew * sin + cos)]]
+        )
+
+    def _place(self, window: Window, pose: Doubles) -> Doubles:
+        """Where a pose's centre lies in a window, in map samples from the window's centre."""
+        (a, b), (c, d) = self._axes(window.pose).tolist()
+        x, y = (pose[:2] - window.pose[:2]).tolist()
+        return np.array([x * d - y * c, y * a - x * b]) / (a * d - b * c)
