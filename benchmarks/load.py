@@ -26,7 +26,7 @@ FRAMES = 10
 def main(
     jobs: Annotated[int, typer.Option(min=1, max=5000)] = 500,
     clients: Annotated[int, typer.Option(min=1, max=100)] = 20,
-    kill_seconds: Annotated[float, typer.Option(min=0.5, help="The mean time between two kills.")] = 3,
+    kills: Annotated[int, typer.Option(min=0, max=100)] = 20,
     seconds: Annotated[float, typer.Option(max=900, help="A job that hasn't ended by then is lost.")] = 160,
     output: Output = RESULTS,
 ) -> None:
@@ -46,13 +46,17 @@ def main(
 
         faults: Counter[str] = Counter()
         chance = random.Random(0)
+        # Faults are paced by jobs, not seconds, so that a slow machine doesn't only ever restart workers.
+        kill_after = sorted(chance.uniform(0, 0.9 * jobs) for _ in range(kills))
         with ThreadPoolExecutor(clients) as pool:
             running = [pool.submit(act_as_client, range(first, jobs, clients)) for first in range(clients)]
-            while wait(running, chance.uniform(0, 2 * kill_seconds)).not_done:
-                if len(ended) >= jobs / 3 and not faults["Redis wipes"]:
+            while wait(running, chance.uniform(0, 0.2)).not_done:
+                if len(ended) >= jobs / 2 and not faults["Redis wipes"]:
                     backend_of(service).redis.flushall()
                     faults["Redis wipes"] += 1
-                faults.update(_kill_one(service, chance))
+                if kill_after and len(ended) >= kill_after[0] and (victim := _kill_one(service, chance)):
+                    faults[victim] += 1
+                    del kill_after[0]
             for future in running:
                 future.result()
         elapsed = time.monotonic() - began
@@ -85,16 +89,16 @@ def _run(client: Client, request: Document, deadline: float) -> Document | None:
     return None
 
 
-def _kill_one(service: Service, chance: random.Random) -> list[str]:
-    """SIGKILL one of this service's workers, or the child that runs its job. Names what was killed."""
+def _kill_one(service: Service, chance: random.Random) -> str | None:
+    """SIGKILL a busy worker of this service, or the child that runs its job. Names what was killed."""
     with suppress(psutil.Error, IndexError):
         workers = [child for child in psutil.Process(service.pid).children() if "worker" in child.cmdline()]
         worker = chance.choice(workers)
-        children = [child for child in worker.children() if child.name() == worker.name()]
-        victim = chance.choice([worker, *children])
+        child = chance.choice([child for child in worker.children() if child.name() == worker.name()])
+        victim = chance.choice([worker, child])
         victim.kill()
-        return ["Workers killed" if victim is worker else "Children killed"]
-    return []
+        return "Workers killed" if victim is worker else "Children killed"
+    return None
 
 
 def _objects(client: Client, job_id: str) -> object:

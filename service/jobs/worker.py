@@ -4,6 +4,7 @@ All that must happen even if the child hangs is done by the parent: it renews th
 when the job is canceled or deleted, when it stops advancing, or when the worker is told to stop.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -129,10 +130,11 @@ class Worker(rq.Worker):
 
 def work(backend: Backend) -> None:
     """Take tasks until SIGTERM or SIGINT. RQ's loop gives up on some Redis errors, and is started again."""
+    log.info("Loading the engine. The first time, it is compiled, which takes a minute or two.")
     from engine.run import warm_up
 
-    log.info("Loading the engine. The first time, it is compiled, which takes a minute or two.")
     warm_up()
+    gc.freeze()  # A child's collector would otherwise touch, and so copy, all of the parent's memory.
     while True:
         worker = None
         try:
