@@ -42,6 +42,7 @@ class Backend:
     def __init__(self, settings: Settings) -> None:
         assert settings.redis
         self.settings = settings
+        settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.scratch = Scratch(settings.data / "scratch")
         self.storage = _open_storage(settings, self.scratch)
         self.jobs = JobStore(self.storage, self.scratch)
@@ -71,9 +72,14 @@ class Backend:
         return video
 
     def delete_video(self, video_id: str) -> None:
+        """Its previews go too, since they show its pictures."""
         self.videos.delete(video_id)
         with suppress(RedisError):
             self.catalog.remove_video(video_id)
+            for job in filter(
+                None, map(self.jobs.find, self.catalog.ids(self.catalog.jobs("succeeded", video_id)))
+            ):
+                self.jobs.delete_preview(job)
 
     def check_room(self) -> None:
         """Raise unless a job would be accepted now."""
@@ -164,4 +170,4 @@ def _open_storage(settings: Settings, scratch: Scratch) -> Storage:
         return DiskStorage(settings.data, scratch)
     from service.storage.s3 import S3Storage  # Most installations never load the S3 client.
 
-    return S3Storage(settings.storage, settings.data / "copies", scratch)
+    return S3Storage(settings.storage, settings.data / "keytrack-copies", scratch)

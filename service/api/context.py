@@ -1,13 +1,16 @@
 """What the routes of one API process share."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
 from typing import Annotated, TypeVar, TypeVarTuple
 
 import anyio
 from fastapi import Depends, FastAPI, Request
+from fastapi.concurrency import contextmanager_in_threadpool
 
 from service.api.endings import Endings
 from service.api.frames import Frames
@@ -18,6 +21,7 @@ HEAVY_THREADS = 8
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+log = logging.getLogger(__name__)
 
 
 class Context:
@@ -33,6 +37,10 @@ class Context:
         """Run work that grows with a video or a result. It can't use up the quick requests' threads."""
         return await anyio.to_thread.run_sync(work, *arguments, limiter=self._heavy)
 
+    def scratch_folder(self) -> AbstractAsyncContextManager[Path]:
+        """Removing a large upload takes a while, so it is done in a thread."""
+        return contextmanager_in_threadpool(self.backend.scratch.folder())
+
     @asynccontextmanager
     async def lifespan(self, _: FastAPI) -> AsyncIterator[None]:
         assert self.settings.redis
@@ -46,8 +54,11 @@ class Context:
 
     def _keep_house(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
-            self.janitor.do_round()
-            self.frames.close_spare()
+            try:
+                self.janitor.do_round()
+                self.frames.close_spare()
+            except Exception:
+                log.exception("Upkeep failed")
             stopping.wait(ROUND_SECONDS)
 
 

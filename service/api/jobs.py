@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
+import orjson
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
@@ -78,7 +79,7 @@ async def submit_job(
     request: Request, intake: Annotated[Intake, Depends(_intake)], context: Shared
 ) -> Response:
     """Track objects through a video that is sent along, or through one that was uploaded before."""
-    with context.backend.scratch.folder() as folder:
+    async with context.scratch_folder() as folder:
         match bodies.media_type(request):
             case "multipart/form-data":
                 form = await bodies.read_form(request, context.settings, folder / "video", FORM_FIELDS)
@@ -117,7 +118,8 @@ def list_jobs(query: Annotated[JobsQuery, Query()], context: Shared) -> schemas.
         return schemas.JobPage(items=[], next=None)
     context.janitor.wait_for_catalog()
     page = backend.catalog.page(backend.catalog.jobs(query.status, query.video_id), query.limit, query.cursor)
-    jobs = [job for job in map(backend.jobs.find, page.ids) if job and query.status in (None, job.status)]
+    found = backend.storage.map(backend.jobs.find, page.ids)
+    jobs = [job for job in found if job and query.status in (None, job.status)]
     return schemas.JobPage(items=[schemas.JobSummary.of(job, backend) for job in jobs], next=page.next)
 
 
@@ -174,9 +176,10 @@ def delete_job(job: StoredJob, context: Shared) -> None:
 
 
 def _shown(job: Job, context: Context) -> Response:
-    """A request can be large, so it is put into JSON here, in a thread."""
-    body = schemas.Job.of(job, context.backend, request=context.backend.jobs.plan(job))
-    return Response(body.model_dump_json(), media_type="application/json")
+    """A `schemas.Job`. Its request can be large, so it is put into JSON here, in a thread."""
+    summary = schemas.JobSummary.of(job, context.backend).model_dump(mode="json")
+    body = orjson.dumps(summary | {"request": context.backend.jobs.plan_document(job)})
+    return Response(body, media_type="application/json")
 
 
 def _accepted(job: Job, context: Context) -> Response:

@@ -16,7 +16,12 @@ from engine.video import VideoError
 from service.errors import KeytrackError, invalid_request, is_disk_full, quote
 
 MEDIA_TYPE = "application/problem+json"
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "2"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "10"},
+    503: {"Retry-After": "2"},
+}
 
 log = logging.getLogger(__name__)
 

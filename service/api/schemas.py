@@ -63,7 +63,7 @@ class JobSummary(BaseModel):
     links: Links
 
     @classmethod
-    def of(cls, job: records.Job, backend: Backend, **more: object) -> Self:
+    def of(cls, job: records.Job, backend: Backend) -> Self:
         submission, outcome, path = job.submission, job.outcome, f"/v1/jobs/{job.id}"
         return cls(
             id=job.id,
@@ -87,7 +87,6 @@ class JobSummary(BaseModel):
                 preview=f"{path}/preview",
                 video=f"/v1/videos/{submission.video_id}",
             ),
-            **more,
         )
 
 

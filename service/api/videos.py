@@ -23,7 +23,7 @@ async def upload_video(request: Request, response: Response, context: Shared) ->
     """Store a video for any number of jobs. Send it as the whole body, or as the multipart part `video`."""
     backend = context.backend
     await run_in_threadpool(backend.redis.ping)  # Refuse before the upload, not after it.
-    with backend.scratch.folder() as folder:
+    async with context.scratch_folder() as folder:
         if bodies.media_type(request) == "multipart/form-data":
             form = await bodies.read_form(request, context.settings, folder / "video", {})
         else:
@@ -42,7 +42,7 @@ def list_videos(query: Annotated[PageQuery, Query()], context: Shared) -> schema
     backend = context.backend
     context.janitor.wait_for_catalog()
     page = backend.catalog.page(backend.catalog.videos, query.limit, query.cursor)
-    videos = filter(None, map(backend.videos.find, page.ids))
+    videos = filter(None, backend.storage.map(backend.videos.find, page.ids))
     return schemas.VideoPage(items=[_shown(video) for video in videos], next=page.next)
 
 

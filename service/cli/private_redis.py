@@ -36,7 +36,7 @@ def with_private_redis(settings: Settings) -> Settings:
 @contextmanager
 def private_redis(data: Path) -> Iterator[None]:
     path = socket_path(data)
-    data.mkdir(parents=True, exist_ok=True)
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
     options = ["--port", "0", "--unixsocket", str(path), "--unixsocketperm", "700", "--dir", str(data)]
     with ExitStack() as stack:
         try:

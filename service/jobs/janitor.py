@@ -41,7 +41,7 @@ class Janitor:
         self._complaint = ""
 
     def do_round(self) -> None:
-        """Never raises: the next round tries again."""
+        """If Redis or storage fails, the next round tries again."""
         backend = self._backend
         try:
             backend.scratch.sweep()
@@ -50,15 +50,13 @@ class Janitor:
                 self._sync()
             unfinished = [self._catalog.jobs("running"), self._catalog.jobs("queued")]
             for job_id in reversed(backend.queue.take_strays(unfinished)):  # Each goes to the queue's front.
-                with suppress(KeytrackError):  # Deleted just now.
+                with suppress(KeytrackError, ValidationError):  # A deleted or damaged job holds up no other.
                     backend.recover(job_id, Interruption(cause="died"))
             if days := backend.settings.retention_days:
                 self._expire(timedelta(days=days))
-        except Exception as error:
+        except (RedisError, OSError, ValidationError) as error:
             if str(error) != self._complaint:
-                log.warning(
-                    "Upkeep is held up: %s", error, exc_info=not isinstance(error, RedisError | OSError)
-                )
+                log.warning("Upkeep is held up: %s", error)
             self._complaint = str(error)
         else:
             self._complaint = ""
@@ -123,20 +121,21 @@ class Janitor:
         stored = set(filter(is_id, storage.folders(prefix)))
         for gone in settled - stored:
             remove(gone)
+
+        def find_or_clear(name: str) -> T | None:
+            folder = f"{prefix}/{name}"
+            try:
+                if item := find(name):
+                    return item
+                if (written := storage.last_write(folder)) and written < now() - ORPHAN_AGE:
+                    storage.delete_folder(folder)
+            except ValidationError:
+                log.error("%s is damaged or from a later release, and is left alone", folder)
+            return None
+
         missing = list(stored - indexed)
         for first in range(0, len(missing), _BATCH):
-            found = []
-            for name in missing[first : first + _BATCH]:
-                try:
-                    item = find(name)
-                except ValidationError:
-                    log.error("%s/%s is damaged or from a later release, and is left alone", prefix, name)
-                    continue
-                if item:
-                    found.append(item)
-                elif (written := storage.last_write(f"{prefix}/{name}")) and written < now() - ORPHAN_AGE:
-                    storage.delete_folder(f"{prefix}/{name}")
-            put(found)
+            put(filter(None, storage.map(find_or_clear, missing[first : first + _BATCH])))
             lock.reacquire()
 
     def _expire(self, retention: timedelta) -> None:

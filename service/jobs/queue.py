@@ -80,7 +80,7 @@ class TaskQueue:
             job_id=f"{task}-{secrets.token_hex(4)}",
             at_front=at_front,
             job_timeout=-1,  # The worker ends a task that stops advancing, however long a healthy one takes.
-            result_ttl=0,
+            result_ttl=10,  # With 0, RQ raises when it finds the ticket gone after a wipe.
             failure_ttl=60,
         )
 
@@ -116,15 +116,16 @@ class TaskQueue:
         Clients ask until it is there, so a lost ticket or a failure is followed by another try.
         """
         task = Task("preview", job_id)
-        asked = self._key("asked", task)
-        if self._redis.set(asked, "", nx=True, ex=PREVIEW_RETRY_SECONDS):
+        if failure := self._redis.get(self._key("failure", task)):
+            return Failure.model_validate_json(failure)
+        if self._redis.set(self._key("asked", task), "", nx=True, ex=PREVIEW_RETRY_SECONDS):
             self.push(task, at_front=True)
-        failure = self._redis.get(asked)
-        return Failure.model_validate_json(failure) if failure else None
+        return None
 
     def fail_preview(self, job_id: str, failure: Failure) -> None:
-        asked = self._key("asked", Task("preview", job_id))
-        self._redis.set(asked, failure.model_dump_json(), ex=PREVIEW_RETRY_SECONDS)
+        """The first reason given stands."""
+        key = self._key("failure", Task("preview", job_id))
+        self._redis.set(key, failure.model_dump_json(), nx=True, ex=PREVIEW_RETRY_SECONDS)
 
     def announce_worker(self, worker: str) -> None:
         self._redis.zadd(self._key("workers"), {worker: self._clock()})

@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+import orjson
+
 from service.errors import KeytrackError, quote
 from service.jobs.records import (
     Attempt,
@@ -70,6 +72,12 @@ class JobStore:
             return stored.plan
         raise no_such_job(job.id)
 
+    def plan_document(self, job: Job) -> object:
+        """The plan as plain JSON values. A long one takes a fraction of the time that `plan` needs."""
+        if content := self._storage.read(_key(job, "request.json")):
+            return orjson.loads(content)["plan"]
+        raise no_such_job(job.id)
+
     def begin_attempt(self, job: Job) -> Job:
         attempt = Attempt(started_at=now())
         attempt.create(self._storage, _key(job, f"attempt-{len(job.runs) + 1}.json"))
@@ -123,6 +131,9 @@ class JobStore:
 
     def preview(self, job: Job) -> Path:
         return self._storage.local_path(_key(job, "preview.mp4"))
+
+    def delete_preview(self, job: Job) -> None:
+        self._storage.delete(_key(job, "preview.mp4"))
 
     def delete(self, job_id: str) -> None:
         self._storage.delete(f"jobs/{job_id}/job.json")

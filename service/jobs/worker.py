@@ -63,6 +63,9 @@ class Worker(rq.Worker):
         try:
             super().execute_job(job, queue)
         finally:
+            if self.horse_pid:  # RQ gave up watching it.
+                self.kill_horse()
+                self.wait_for_horse()
             self._settle(task)
 
     def fork_work_horse(self, job: Ticket, queue: rq.Queue) -> None:
@@ -119,13 +122,18 @@ class Worker(rq.Worker):
         os._exit(1)
 
     def _settle(self, task: Task) -> None:
-        """The child has gone. If it left its job unfinished, see that another takes it up."""
+        """The child has gone. See to what it left unfinished; failing that, a janitor will."""
+        backend = self._backend
         with suppress(RedisError):
-            self._backend.queue.release(task, self.name)
-        if task.kind == "track":
-            interruption = Interruption(cause="handed_back" if self.told_to_stop else "died")
-            with suppress(OSError, RedisError, KeytrackError):  # A janitor will see to it.
-                self._backend.recover(task.job_id, interruption)
+            backend.queue.release(task, self.name)
+        with suppress(OSError, RedisError, KeytrackError):
+            job = backend.jobs.get(task.job_id)
+            if task.kind == "preview":
+                if tasks.is_wanted(backend, task, job) and not self.told_to_stop:
+                    backend.queue.fail_preview(job.id, Failure(code="worker_died", detail="Its worker died."))
+            # If even the attempt could not be stored, trying again at once would be a busy loop.
+            elif job.status != "queued" or self.told_to_stop:
+                backend.recover(job.id, Interruption(cause="handed_back" if self.told_to_stop else "died"))
 
 
 def work(backend: Backend) -> None:

@@ -1,8 +1,11 @@
 """Bytes by key, in a folder or in an S3 bucket. Storage is the truth: Redis can be rebuilt from it."""
 
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 class Storage(Protocol):
@@ -31,6 +34,9 @@ class Storage(Protocol):
     def delete(self, key: str) -> None: ...
 
     def delete_folder(self, prefix: str) -> None: ...
+
+    def map(self, load: Callable[[str], T], names: Iterable[str]) -> list[T]:
+        """Call a function that reads from storage for each name, side by side where reads are slow."""
 
     def drop_unused_copies(self) -> None:
         """Free the space of the local copies that `local_path` made and nobody has asked for lately."""

@@ -1,10 +1,14 @@
 """Storage in a folder. Files are written in the scratch area, on the same disk, then linked into place."""
 
+import io
 import os
+import shutil
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from service.storage import T
 from service.storage.scratch import Scratch
 
 
@@ -15,7 +19,8 @@ class DiskStorage:
 
     def read(self, key: str) -> bytes | None:
         try:
-            return (self._root / key).read_bytes()
+            with io.FileIO(f"{self._root}/{key}") as file:  # A list reads hundreds, and `Path` is slower.
+                return file.readall()
         except FileNotFoundError:
             return None
 
@@ -51,13 +56,18 @@ class DiskStorage:
             return None
 
     def delete(self, key: str) -> None:
-        (self._root / key).unlink(missing_ok=True)
+        path = self._root / key
+        with suppress(FileNotFoundError):
+            path.unlink()
+            _flush(path.parent)
 
     def delete_folder(self, prefix: str) -> None:
-        doomed = self._root / prefix
-        with self._scratch.folder() as folder, suppress(FileNotFoundError):
-            doomed.rename(folder / "doomed")
-            _flush(doomed.parent)
+        shutil.rmtree(
+            self._root / prefix, ignore_errors=True
+        )  # What is left, the janitor takes for an orphan.
+
+    def map(self, load: Callable[[str], T], names: Iterable[str]) -> list[T]:
+        return [load(name) for name in names]
 
     def drop_unused_copies(self) -> None:
         """Files are read where they lie, so there are no copies."""

@@ -5,7 +5,8 @@ The client is boto3 because it works in a forked child, which those built on a n
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from service.storage import T
 from service.storage.scratch import Scratch
 
 COPY_LIFE_SECONDS = 600
@@ -112,6 +114,10 @@ class S3Storage:
     def delete_folder(self, prefix: str) -> None:
         for key in self._list(prefix, "Contents[].Key"):
             self.delete(key.removeprefix(self._prefix))
+
+    def map(self, load: Callable[[str], T], names: Iterable[str]) -> list[T]:
+        with ThreadPoolExecutor(16) as pool:
+            return list(pool.map(load, names))
 
     def drop_unused_copies(self) -> None:
         for copy in self._copies.iterdir():

@@ -34,7 +34,7 @@ class Clip:
 
     def endless_request(self, **more):
         """On a long clip it outlasts any test."""
-        return self.request(preset="paper", params={"particles": 5000}, **more)
+        return {"objects": self.request()["objects"] * 25, "preset": "paper", **more}
 
     def mean_overlap(self, points):
         return np.mean([overlap(point["box"], self.box(point["frame"])) for point in points])

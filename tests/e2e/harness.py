@@ -52,9 +52,8 @@ def free_port():
 
 def environment(**variables):
     """This process's, without any setting that could point a test at somebody's real service."""
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith(("KEYTRACK_", "AWS_"))
-    }
+    left_out = ("KEYTRACK_", "AWS_", "PYTHONDONTWRITEBYTECODE")  # The last would double each start's time.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
     return inherited | {name: str(value) for name, value in variables.items()}
 
 

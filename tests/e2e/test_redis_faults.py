@@ -35,6 +35,7 @@ def test_a_wipe_loses_and_revives_nothing(launch, long_clip):
     assert client.job(queued[0])["started_at"] < client.job(queued[1])["started_at"]
     assert (client.job(canceled)["status"], client.job(canceled)["attempts"]) == ("canceled", 0)
     refusal(client.get(deleted["links"]["self"]), 404, "job_not_found")
+    assert "Traceback" not in service.log
 
 
 def test_an_outage_and_a_restart_from_an_old_snapshot(launch, long_clip, port):

@@ -144,3 +144,5 @@ def test_the_preview_is_made_once_and_served_in_ranges(client, clip, service, tm
     assert (part.status_code, part.content) == (206, whole.content[10:20])
     client.finished(client.submit(job["request"]))
     assert service.log.count(f"job {job['id']}: preview made") == 1
+    client.delete(job["links"]["video"])
+    assert not [path for path in service.files() if job["id"] in path and "preview" in path]

@@ -78,6 +78,7 @@ def test_a_job_may_run_for_long_but_not_hang(service, client, long_clip):
 def test_a_disk_that_is_full(service, client, clip):
     """A limit on the size of files makes writes fail just as a full disk does."""
     request = clip.request(video_id=client.upload(clip.path))
+    preview = client.finished(client.submit(request))["links"]["preview"]
     before = service.files()
     processes = [service.process, *service.workers()]
     if not hasattr(service.process, "rlimit"):
@@ -96,6 +97,8 @@ def test_a_disk_that_is_full(service, client, clip):
         job = client.finished(client.submit(request))
         assert job["error"]["code"] == "disk_full"
         assert not [path for path in service.files() - before if path.endswith(".npz")]
+        reply = eventually(lambda: (reply := client.get(preview)).status_code != 202 and reply)
+        refusal(reply, 500, "disk_full")
     finally:
         for process in processes:
             process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)

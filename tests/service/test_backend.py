@@ -104,8 +104,11 @@ def test_old_orphans_go_but_fresh_ones_and_unreadable_records_stay(backend, tmp_
     assert backend.catalog.ids(backend.catalog.jobs()) == [good.id]
 
 
-def test_a_sweep_spares_the_scratch_folders_that_are_in_use(backend, tmp_path):
-    (tmp_path / "scratch/left/behind").mkdir(parents=True)
+def test_a_sweep_spares_folders_that_are_in_use_or_not_ours(backend, tmp_path):
+    with backend.scratch.folder() as left_behind:
+        pass
+    left_behind.mkdir()
+    (users := tmp_path / "scratch/notes").mkdir()
     with backend.scratch.folder() as folder:
         backend.scratch.sweep()
-        assert list((tmp_path / "scratch").iterdir()) == [folder]
+        assert set((tmp_path / "scratch").iterdir()) == {folder, users}
