@@ -138,7 +138,10 @@ class Backend:
             self.catalog.remove_job(job_id)
 
     def recover(self, job_id: str, interruption: Interruption) -> None:
-        """Settle a job that no worker is running: queue it again, unless it is over or has had its tries."""
+        """Settle a job that no worker is running: queue it again, unless it is over or has had its tries.
+
+        One that had started goes to the queue's front.
+        """
         job = self.jobs.find(job_id)
         if not job:
             self.catalog.remove_job(job_id)
@@ -157,7 +160,7 @@ class Backend:
             return
         self.catalog.put_jobs([job])
         if not job.outcome:
-            self.queue.push(Task("track", job.id), at_front=True)
+            self.queue.push(Task("track", job.id), at_front=bool(job.runs))
 
     def _indexed(self, job: Job) -> Job:
         with suppress(RedisError):

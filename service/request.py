@@ -25,8 +25,7 @@ MAX_BOX_SCALE = 4
 Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
 FrameNumber = Annotated[int, Field(ge=0, le=2**31)]
 _Text = Annotated[str, Field(max_length=2_000)]
-_Integer = Annotated[int, Field(gt=-(2**63), lt=2**63)]
-Attributes = Annotated[dict[Name, _Text | bool | _Integer | float | None], Field(max_length=MAX_ATTRIBUTES)]
+Attributes = Annotated[dict[Name, _Text | bool | int | float | None], Field(max_length=MAX_ATTRIBUTES)]
 
 
 class StrictModel(BaseModel):

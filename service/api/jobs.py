@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
-import orjson
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic_core import to_json
 
 from service.api import bodies, openapi, schemas
 from service.api.context import Context, Shared
@@ -178,7 +178,7 @@ def delete_job(job: StoredJob, context: Shared) -> None:
 def _shown(job: Job, context: Context) -> Response:
     """A `schemas.Job`. Its request can be large, so it is put into JSON here, in a thread."""
     summary = schemas.JobSummary.of(job, context.backend).model_dump(mode="json")
-    body = orjson.dumps(summary | {"request": context.backend.jobs.plan_document(job)})
+    body = to_json(summary | {"request": context.backend.jobs.plan_document(job)})
     return Response(body, media_type="application/json")
 
 

@@ -49,7 +49,7 @@ class Janitor:
             if not self._is_synced() or not backend.redis.exists(self._synced_lately):
                 self._sync()
             unfinished = [self._catalog.jobs("running"), self._catalog.jobs("queued")]
-            for job_id in reversed(backend.queue.take_strays(unfinished)):  # Each goes to the queue's front.
+            for job_id in backend.queue.take_strays(unfinished):
                 with suppress(KeytrackError, ValidationError):  # A deleted or damaged job holds up no other.
                     backend.recover(job_id, Interruption(cause="died"))
             if days := backend.settings.retention_days:

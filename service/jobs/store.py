@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-import orjson
+from pydantic_core import from_json
 
 from service.errors import KeytrackError, quote
 from service.jobs.records import (
@@ -75,7 +75,7 @@ class JobStore:
     def plan_document(self, job: Job) -> object:
         """The plan as plain JSON values. A long one takes a fraction of the time that `plan` needs."""
         if content := self._storage.read(_key(job, "request.json")):
-            return orjson.loads(content)["plan"]
+            return from_json(content)["plan"]
         raise no_such_job(job.id)
 
     def begin_attempt(self, job: Job) -> Job:

@@ -44,17 +44,23 @@ def test_several_objects_a_range_times_and_absence(client, clip):
         {
             "id": "late",
             "label": "<b>é</b>",
-            "attributes": {"n": 1},
+            "attributes": {"n": 10**30},
             "keyframes": [{"time": 0.8, "box": clip.box(20)}],
         },
         {"keyframes": absent},
     ]
     job = client.submit({"video_id": client.upload(clip.path), "start": 3, "end": 30, "objects": objects})
     assert job["engine"] == "bitracking"
+    assert job["request"]["objects"][0]["attributes"] == {"n": 10**30}
     assert job["request"]["objects"][0]["keyframes"] == clip.keyframes(20)
 
     late, gap = client.trajectories(job)["objects"]
-    assert (late["id"], late["label"], late["attributes"], gap["id"]) == ("late", "<b>é</b>", {"n": 1}, "2")
+    assert (late["id"], late["label"], late["attributes"], gap["id"]) == (
+        "late",
+        "<b>é</b>",
+        {"n": 10**30},
+        "2",
+    )
     assert [point["frame"] for point in late["points"]] == list(range(3, 31))
     assert clip.mean_overlap(late["points"]) > 0.5
     assert [point["frame"] for point in gap["points"] if point["state"] == "absent"] == [20, 21, 22, 23, 24]

@@ -72,7 +72,7 @@ def test_a_job_whose_ticket_was_lost_gets_exactly_one_more(backend):
         return tickets(backend)
 
     eventually(lambda: len(tickets_after_a_round()) > 1)
-    assert tickets_after_a_round() == [lost.id, waiting.id]
+    assert tickets_after_a_round() == [waiting.id, lost.id]
     assert not backend.queue.hold(Task("track", leased.id), "another worker")
 
 
