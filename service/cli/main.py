@@ -1,9 +1,12 @@
 """The commands and their options."""
 
+import filecmp
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -102,11 +105,13 @@ app.command(cls=TrackCommand)(track)
 @app.command()
 def sample(file: Annotated[Path, typer.Argument(metavar="FILE", help="The MP4 to write.")]) -> None:
     """Write a short generated video, and print the box to start from."""
-    if file.exists():
-        raise KeytrackError("file_exists", f"{file} exists. Remove it, or give another name.")
     from service.sample import write_sample
 
-    box = write_sample(file)
+    with TemporaryDirectory() as folder:
+        box = write_sample(draft := Path(folder, "sample.mp4"))
+        if file.exists() and not filecmp.cmp(file, draft, shallow=False):
+            raise KeytrackError("file_exists", f"{file} exists, and is not the sample. Give another name.")
+        shutil.copyfile(draft, file)
     typer.echo(f"Wrote {file}. The box on frame 0, as x,y,width,height:", err=True)
     typer.echo(",".join(f"{number:g}" for number in box))
 

@@ -6,6 +6,8 @@ import sys
 
 import httpx
 
+from service.request import parse_box
+from service.sample import sample_box
 from tests.e2e.harness import KEYTRACK, PATIENCE, environment, eventually, is_alive, refusal
 
 
@@ -46,11 +48,18 @@ def test_mistakes_are_one_line(service, tmp_path):
         ("already in use", run("serve", "--port", httpx.URL(service.url).port, "--data", tmp_path)),
         ("KEYTRACK_MAX_QUEUE", run("serve", "--data", tmp_path, KEYTRACK_MAX_QUEUE="many")),
         ("--prot", run("serve", "--prot", 1)),
-        ("exists", run("sample", tmp_path)),
     ]:
         [line] = ran.stderr.splitlines()
         assert words in line
         assert ran.returncode
+
+
+def test_the_sample_can_be_written_twice_but_replaces_no_other_file(tmp_path):
+    first, second = (run("sample", tmp_path / "sample.mp4") for _ in range(2))
+    assert parse_box(first.stdout) == parse_box(second.stdout) == sample_box(0)
+    (mine := tmp_path / "mine.mp4").write_text("mine")
+    assert "exists" in run("sample", mine).stderr
+    assert mine.read_text() == "mine"
 
 
 def test_help_loads_no_heavy_library():
