@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from engine.video import Video, VideoIndex
+from engine.video import MEMORY_BYTES, Video, VideoIndex
 from service.errors import KeytrackError, quote
 from service.storage import Storage
 from service.storage.record import Record, is_id, new_id, now
@@ -80,7 +80,7 @@ class VideoStore:
         raise video_deleted(video_id)
 
     @contextmanager
-    def open(self, video_id: str) -> Iterator[Video]:
+    def open(self, video_id: str, memory: int = MEMORY_BYTES) -> Iterator[Video]:
         """The video stays readable until it is closed, even if it is deleted meanwhile."""
         index = self.index(video_id)
         with self._scratch.folder() as folder:
@@ -88,7 +88,7 @@ class VideoStore:
                 (folder / "video").hardlink_to(self._storage.local_path(f"videos/{video_id}/data"))
             except FileNotFoundError:
                 raise video_deleted(video_id) from None
-            with Video(folder / "video", index, folder) as video:
+            with Video(folder / "video", index, folder, memory) as video:
                 yield video
 
     def delete(self, video_id: str) -> None:

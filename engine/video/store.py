@@ -10,7 +10,6 @@ import numpy as np
 
 from engine.video.frame import Colour, Frame
 
-MEMORY_BYTES = 256 << 20
 DISK_SHARE = 0.25
 """Of the scratch folder's free space, so that other jobs have room too."""
 
@@ -19,13 +18,17 @@ _PADDING = 64
 _OBJECT_BYTES = 2048
 
 
+def frames_within(memory: int, width: int, height: int) -> int:
+    """How many decoded frames fit in so many bytes. At least one."""
+    return max(memory // ((width + _PADDING) * (height + _PADDING) * 3 // 2 + _OBJECT_BYTES), 1)
+
+
 class FrameStore:
     """A run of frames. The last, which are wanted first, stay in memory; the rest go to a nameless file."""
 
-    def __init__(self, span: range, width: int, height: int, scratch: Path | None) -> None:
-        """Holds as much of the end of `span` as fits. `self.span` says how much that is."""
+    def __init__(self, span: range, width: int, height: int, room: int, scratch: Path | None) -> None:
+        """Holds as much of the end of `span` as fits, `room` frames of it in memory. See `self.span`."""
         self._frame_bytes = width * height + 2 * ((width + 1) // 2) * ((height + 1) // 2)
-        room = self.memory_frames(width, height)
         self._in_memory_from = max(span.stop - room, span.start)
         self._file: IO[bytes] | None = None
         if len(span) > room:
@@ -36,10 +39,6 @@ class FrameStore:
         self._frames: list[Frame] = []
         self._colours: list[Colour] = []
         self._shapes: list[tuple[int, ...]] = []
-
-    @staticmethod
-    def memory_frames(width: int, height: int) -> int:
-        return max(MEMORY_BYTES // ((width + _PADDING) * (height + _PADDING) * 3 // 2 + _OBJECT_BYTES), 1)
 
     def append(self, frame: Frame) -> None:
         """Takes the frames of `span` in rising order."""

@@ -14,10 +14,11 @@ from engine.video.frame import Frame
 from engine.video.images import Images, is_zip, scan_images
 from engine.video.index import VideoIndex
 from engine.video.scan import scan_container
-from engine.video.store import FrameStore
+from engine.video.store import FrameStore, frames_within
 
 StrPath = str | os.PathLike[str]
 
+MEMORY_BYTES = 256 << 20
 # Decoding on is cheaper than a seek that would skip fewer frames than this.
 _SEEK_FRAMES = 4
 # Reading backward takes at least this many frames at a time, to spread the cost of the seek.
@@ -43,10 +44,15 @@ class Video:
     """
 
     def __init__(
-        self, path: StrPath, index: VideoIndex | None = None, scratch: StrPath | None = None
+        self,
+        path: StrPath,
+        index: VideoIndex | None = None,
+        scratch: StrPath | None = None,
+        memory: int = MEMORY_BYTES,
     ) -> None:
-        """`scratch` is the folder that reading backward spills to; by default, the system's."""
+        """Reading backward holds `memory` bytes, and spills the rest to `scratch` or the system's folder."""
         self.index = index or index_video(path)
+        self._in_memory = frames_within(memory, self.index.width, self.index.height)
         self._scratch = None if scratch is None else Path(scratch)
         self._file = Bytes(Path(path))
         packets = self.index.packets
@@ -107,8 +113,7 @@ class Video:
 
     def _hold(self, first: int, last: int) -> FrameStore:
         """Decodes and stores the frames from a key picture up to `last`."""
-        width, height = self.index.width, self.index.height
-        in_memory = FrameStore.memory_frames(width, height)
+        width, height, in_memory = self.index.width, self.index.height, self._in_memory
         held_from = self._store.span.start if self._store else -1
         self._drop_store()
         self._seek(max(last - min(_SHORTEST_RUN, in_memory) + 1, first))
@@ -116,7 +121,7 @@ class Video:
         # A very long group is spilled whole only once a second range shows that it will be read.
         if not (held_from > last and self._source.key_before(held_from) <= last):
             start = max(start, min(first - _SPARE_FRAMES, last - in_memory + 1))
-        store = FrameStore(range(start, last + 1), width, height, self._scratch)
+        store = FrameStore(range(start, last + 1), width, height, in_memory, self._scratch)
         try:
             for number in store.span:
                 store.append(self._source.frame(number, self._advance(number)))

@@ -14,9 +14,13 @@ from service.videos import VideoStore
 ImageFormat = Literal["jpeg", "png"]
 
 OPEN_VIDEOS = 4
+OPEN_PIXELS = 2 * 4096 * 2160
+"""Over all the open videos' pictures, since a decoder's memory grows with them."""
 IDLE_SECONDS = 120
 RECENT_BYTES = 48 * 2**20
 """Of decoded frames for each open video. Requests that overtake each other are served from them."""
+BACKWARD_BYTES = 16 * 2**20
+"""Of the frames held for stepping backward. The rest are read from scratch space."""
 NEARBY = 8
 _ENCODINGS: dict[ImageFormat, tuple[str, list[int]]] = {
     "jpeg": (".jpg", [cv2.IMWRITE_JPEG_QUALITY, 92]),
@@ -34,6 +38,10 @@ class _Reader:
     users: int = 0
     used_at: float = 0
 
+    @property
+    def pixels(self) -> int:
+        return self.video.index.width * self.video.index.height if self.video else 0
+
 
 class Frames:
     def __init__(self, videos: VideoStore) -> None:
@@ -48,7 +56,9 @@ class Frames:
             reader.users += 1
         try:
             with reader.lock:
-                reader.video = video = reader.video or reader.stack.enter_context(self._videos.open(video_id))
+                if not reader.video:
+                    reader.video = reader.stack.enter_context(self._videos.open(video_id, BACKWARD_BYTES))
+                video = reader.video
                 if number not in reader.recent:
                     _decode(video, number, reader.recent)
                 return reader.recent[number], float(video.index.times[number])
@@ -59,12 +69,16 @@ class Frames:
             self.close_spare()
 
     def close_spare(self, keep: int = OPEN_VIDEOS) -> None:
-        """Close the videos that are idle, and all but the `keep` that were used last."""
-        with self._lock:
+        """Close the videos that are idle, and all but the `keep` that were used last, or as many as fit."""
+        # Closing frees scratch space, which can take a while, so it comes after the lock is released.
+        with ExitStack() as closing, self._lock:
             by_age = sorted(self._readers.items(), key=lambda item: -item[1].used_at)
+            pixels = 0
             for rank, (video_id, reader) in enumerate(by_age):
-                if not reader.users and (rank >= keep or reader.used_at < time.monotonic() - IDLE_SECONDS):
-                    self._readers.pop(video_id).stack.close()
+                pixels += reader.pixels
+                is_spare = rank >= keep or (rank > 0 and pixels > OPEN_PIXELS)
+                if not reader.users and (is_spare or reader.used_at < time.monotonic() - IDLE_SECONDS):
+                    closing.push(self._readers.pop(video_id).stack)
 
     def forget(self, video_id: str) -> None:
         """Let go of a deleted video, whose space is only freed once it is closed."""

@@ -9,13 +9,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from engine.video import Frame, Video, VideoIndex, index_video, store
+from engine.video import Frame, Video, VideoIndex, index_video
 from engine.video.container import Container
 from tests.engine.video.kinds import OPEN_GOP, longer_audio, x264
 from tests.engine.video.painting import encode, painted_number, planes_of
 
 COUNT = 480
 LAST = COUNT - 1
+LITTLE_MEMORY = 300_000
 FILES = {
     "long groups": ("mp4", x264("keyint=120:scenecut=0")),
     "one key picture": ("mp4", x264("keyint=infinite:scenecut=0")),
@@ -50,11 +51,6 @@ def decoded(monkeypatch):
     return counter
 
 
-@pytest.fixture
-def little_memory(monkeypatch):
-    monkeypatch.setattr(store, "MEMORY_BYTES", 300_000)
-
-
 def test_rising_ranges_decode_each_picture_once(clip, decoded):
     path, index, expected = clip
     with Video(path, index) as video:
@@ -66,9 +62,9 @@ def test_rising_ranges_decode_each_picture_once(clip, decoded):
 
 
 @pytest.mark.parametrize("length", [3, 100, COUNT])
-def test_falling_ranges_share_their_decoding(clip, length, decoded, little_memory, tmp_path):
+def test_falling_ranges_share_their_decoding(clip, length, decoded, tmp_path):
     path, index, expected = clip
-    with Video(path, index, tmp_path) as video:
+    with Video(path, index, tmp_path, memory=LITTLE_MEMORY) as video:
         seen = [
             planes_of(frame)
             for last in range(LAST, -1, -length)
@@ -86,19 +82,19 @@ def test_a_late_frame_is_decoded_from_its_own_group(clip, decoded):
     assert decoded["pictures"] < (50 if len(index.packets.keys) > 1 else 405)
 
 
-def test_a_full_scratch_disk_only_slows_reading_backward(clip, little_memory, monkeypatch):
+def test_a_full_scratch_disk_only_slows_reading_backward(clip, monkeypatch):
     path, index, expected = clip
     usage = shutil.disk_usage(path)._replace(free=1_000_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    with Video(path, index) as video:
+    with Video(path, index, memory=LITTLE_MEMORY) as video:
         assert [planes_of(frame) for frame in video.backward(0, 200)] == expected[200::-1]
 
 
-def test_interleaved_and_abandoned_iterators_give_the_same_frames(clip, little_memory):
+def test_interleaved_and_abandoned_iterators_give_the_same_frames(clip):
     path, index, expected = clip
     rng = random.Random(1)
     seen = []
-    with Video(path, index) as video:
+    with Video(path, index, memory=LITTLE_MEMORY) as video:
         iterators = []
         for _ in range(25):
             first = rng.randrange(COUNT - 40)
