@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from typing_extensions import TypedDict
 
 from engine.task import EngineName, Params, PresetName
 from engine.trajectory import Box, KeyFrames
@@ -99,7 +100,9 @@ class JobRequest(StrictModel):
     objects: list[ObjectRequest] = Field(min_length=1, max_length=MAX_OBJECTS, fail_fast=True)
 
 
-class PlannedKeyFrame(BaseModel):
+class PlannedKeyFrame(TypedDict):
+    """A key frame on its frame number."""
+
     frame: int
     box: Box | None
 
@@ -111,7 +114,11 @@ class PlannedObject(BaseModel):
     keyframes: list[PlannedKeyFrame]
 
     def boxes(self) -> KeyFrames:
-        return {key.frame: key.box for key in self.keyframes}
+        return {key["frame"]: key["box"] for key in self.keyframes}
+
+
+def in_order(boxes: KeyFrames) -> list[PlannedKeyFrame]:
+    return [{"frame": frame, "box": boxes[frame]} for frame in sorted(boxes)]
 
 
 class Plan(BaseModel):
@@ -141,8 +148,11 @@ def parse_box(text: str) -> Box:
 def make_plan(request: JobRequest, index: VideoIndex) -> Plan:
     """Check `request` against a video and fill in its defaults. Raises `KeytrackError` naming the field."""
     end = index.frames - 1 if request.end is None else request.end
-    _check_frame("start", request.start, index)
-    _check_frame("end", end, index)
+    for field, frame in (("start", request.start), ("end", end)):
+        try:
+            check_key(frame, None, index)
+        except MisfitError as misfit:
+            raise KeytrackError(misfit.code, f"{field}: {misfit.detail}") from None
     if end < request.start:
         raise KeytrackError("invalid_range", f"end: {end} is before start, which is {request.start}.")
     _check_size(request.objects, frames=end - request.start + 1)
@@ -158,12 +168,11 @@ def make_plan(request: JobRequest, index: VideoIndex) -> Plan:
             raise KeytrackError(
                 "invalid_box", f"{field}.keyframes: object {quote(name)} needs at least one box."
             )
-        keyframes = [PlannedKeyFrame(frame=frame, box=boxes[frame]) for frame in sorted(boxes)]
         objects[name] = PlannedObject(
-            id=name, label=wanted.label, attributes=wanted.attributes, keyframes=keyframes
+            id=name, label=wanted.label, attributes=wanted.attributes, keyframes=in_order(boxes)
         )
 
-    most_boxes = max(sum(key.box is not None for key in item.keyframes) for item in objects.values())
+    most_boxes = max(sum(key["box"] is not None for key in item.keyframes) for item in objects.values())
     return Plan(
         video_id=request.video_id,
         engine=request.engine or ("bitracking" if most_boxes > 1 else "omrndl"),
@@ -180,47 +189,54 @@ def place_keyframes(field: str, keyframes: Sequence[KeyFrameRequest], index: Vid
     """Check key frames against a video and put each at its frame number. `field` is their name in errors."""
     boxes: KeyFrames = {}
     for position, key in enumerate(keyframes):
-        place = f"{field}[{position}]"
-        frame = _frame_of(place, key, index)
-        if key.box is not None:
-            _check_box(f"{place}.box", key.box, index)
+        try:
+            frame = frame_at(key.time or 0, index) if key.frame is None else key.frame
+            check_key(frame, key.box, index)
+        except MisfitError as misfit:
+            raise KeytrackError(misfit.code, f"{field}[{position}].{misfit.part}: {misfit.detail}") from None
         if boxes.setdefault(frame, key.box) != key.box:
-            detail = f"{place}: frame {frame} already has a different key frame. Keep one of the two."
-            raise KeytrackError("duplicate_keyframe", detail)
+            detail = f"frame {frame} already has a different key frame. Keep one of the two."
+            raise KeytrackError("duplicate_keyframe", f"{field}[{position}]: {detail}")
     return boxes
 
 
-def _frame_of(field: str, key: KeyFrameRequest, index: VideoIndex) -> int:
-    if key.frame is not None:
-        _check_frame(f"{field}.frame", key.frame, index)
-        return key.frame
-    assert key.time is not None
-    if key.time > index.duration + 0.001:
-        detail = f"{field}.time: {key.time:g} s is past the video's end, at {index.duration:.3f} s."
-        raise KeytrackError("frame_out_of_range", detail)
-    return index.frame_at(key.time)
+class MisfitError(KeytrackError):
+    """One `part` of a key frame doesn't fit the video. The caller adds where in its input that is."""
+
+    def __init__(self, part: Literal["frame", "time", "box"], detail: str) -> None:
+        super().__init__("invalid_box" if part == "box" else "frame_out_of_range", detail)
+        self.part = part
 
 
-def _check_frame(field: str, frame: int, index: VideoIndex) -> None:
-    if frame >= index.frames:
-        detail = f"{field}: there is no frame {frame}. The video has frames 0 to {index.frames - 1}."
-        raise KeytrackError("frame_out_of_range", detail)
+def frame_at(time: float, index: VideoIndex) -> int:
+    """The frame that a time names. Raises `MisfitError`."""
+    if time < 0:
+        raise MisfitError("time", f"{time:g} s is before the video's start, at 0 s.")
+    if time > index.duration + 0.001:
+        raise MisfitError("time", f"{time:g} s is past the video's end, at {index.duration:.3f} s.")
+    return index.frame_at(time)
 
 
-def _check_box(field: str, box: Box, index: VideoIndex) -> None:
+def check_key(frame: int, box: Box | None, index: VideoIndex) -> None:
+    """Raise `MisfitError` unless the video has this frame, and the box can be on it."""
+    if not 0 <= frame < index.frames:
+        detail = f"there is no frame {quote(frame)}. The video has frames 0 to {index.frames - 1}."
+        raise MisfitError("frame", detail)
+    if box is None:
+        return
     x, y, width, height = box
-    picture = f"the {index.width} x {index.height} picture"
-    if width <= 0 or height <= 0:
+    if not (width > 0 and height > 0):
         fault = "has no area. A box is [x, y, width, height], with a width and a height above 0"
-    elif x >= index.width or y >= index.height or x + width <= 0 or y + height <= 0:
-        fault = f"lies outside {picture}. A box is [x, y, width, height] and must overlap it"
+    elif not (-width < x < index.width and -height < y < index.height):
+        fault = "lies outside {picture}. A box is [x, y, width, height] and must overlap it"
     elif max(width, height) > MAX_BOX_SCALE * max(index.width, index.height):
-        fault = f"is more than {MAX_BOX_SCALE} times the size of {picture}"
-    elif max(box) <= 1 and min(width, height) < 1:
-        fault = f"looks like fractions of the picture. Give it in pixels of {picture}"
+        fault = f"is more than {MAX_BOX_SCALE} times the size of {{picture}}"
+    elif (width < 1 or height < 1) and max(box) <= 1:
+        fault = "looks like fractions of the picture. Give it in pixels of {picture}"
     else:
         return
-    raise KeytrackError("invalid_box", f"{field}: [{x:g}, {y:g}, {width:g}, {height:g}] {fault}.")
+    fault = fault.format(picture=f"the {index.width} x {index.height} picture")
+    raise MisfitError("box", f"[{x:g}, {y:g}, {width:g}, {height:g}] {fault}.")
 
 
 def _check_size(objects: Sequence[ObjectRequest], frames: int) -> None:

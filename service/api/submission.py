@@ -53,7 +53,7 @@ class Intake:
             raise KeytrackError("invalid_request", "video_id is required when no video is sent.")
         request = request or _overridden(read_annotations(bytes(form.fields["annotations"]), index), form)
         plan = make_plan(request, index).model_copy(update={"video_id": video_id})
-        fingerprint = self._fingerprint(plan.model_dump_json(), form.video)
+        fingerprint = self._fingerprint(plan, video=form.video)
 
         if job := self._earlier_job():
             return self._checked(job, fingerprint)
@@ -75,7 +75,7 @@ class Intake:
             backend.jobs.plan(parent), parent.submission.engine_was_named, changes, index
         )
         plan = make_plan(request, index)
-        fingerprint = self._fingerprint(parent.id + plan.model_dump_json())
+        fingerprint = self._fingerprint(plan, parent_id=parent.id)
         if job := self._earlier_job():
             return self._checked(job, fingerprint)
         return self._queue(request, plan, video, fingerprint, parent.id)
@@ -115,10 +115,10 @@ class Intake:
         job_id = self._keyed_id()
         return self.backend.jobs.find(job_id) if job_id else None
 
-    def _fingerprint(self, request: str, video: Path | None = None) -> str | None:
+    def _fingerprint(self, plan: Plan, parent_id: str = "", video: Path | None = None) -> str | None:
         if not self.idempotency_key:
             return None
-        digest = hashlib.sha256(request.encode())
+        digest = hashlib.sha256((parent_id + plan.model_dump_json()).encode())
         if video:
             with video.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)

@@ -76,6 +76,7 @@ def _run_api(settings: Settings, listener: socket.socket) -> None:
     # A quick request waits this long for a thread that is busy exporting, each time it needs the interpreter.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # A full collection over all that was imported would stall every request.
+    gc.set_threshold(50_000)  # Reading a large request would otherwise set off many of them.
 
     host, port = listener.getsockname()[:2]
     host = "localhost" if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host

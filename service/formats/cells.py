@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -52,7 +52,7 @@ class Table:
         )
         try:
             for row in reader:
-                cells = [cell.strip() for cell in row]
+                cells = list(map(str.strip, row))
                 if any(cells):
                     yield reader.line_num, cells
         except csv.Error as error:
@@ -77,6 +77,12 @@ class Table:
             if value is not None:
                 return value
         raise mistake(place, f"{name} must be a number, but is {quote(cell) if cell else 'empty'}.")
+
+    def numbers(self, place: str, names: Iterable[str], cells: list[str]) -> list[float]:
+        """Like `number` for each cell, and quicker."""
+        if all(map(self._is_plain, cells)):
+            return list(map(float, cells))
+        return [self.number(place, *named) for named in zip(names, cells, strict=True)]
 
     def whole_number(self, place: str, name: str, cell: str, lowest: int) -> int:
         value = self.number(place, name, cell)

@@ -1,14 +1,13 @@
 """Key frames as a reader gathers them, and their checks, which name the place in the user's file."""
 
 import math
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from engine.trajectory import Box
+from engine.trajectory import Box, KeyFrames
 from engine.video import VideoIndex
 from service.errors import KeytrackError, invalid_request, quote
 from service.request import (
@@ -16,8 +15,11 @@ from service.request import (
     MAX_OBJECTS,
     Attributes,
     JobRequest,
-    KeyFrameRequest,
-    place_keyframes,
+    MisfitError,
+    PlannedKeyFrame,
+    check_key,
+    frame_at,
+    in_order,
 )
 
 
@@ -53,13 +55,13 @@ class Draft:
     id: str | None
     label: str | None = None
     attributes: Attributes = field(default_factory=dict)
-    keyframes: dict[int, KeyFrameRequest] = field(default_factory=dict)
+    keyframes: KeyFrames = field(default_factory=dict)
     gap_end: int | None = None
     """The last frame that the file said the object is absent on."""
 
     def mark_absent(self, frame: int) -> None:
         """Begin a gap that the file only implies. A key frame that it states there comes first."""
-        self.keyframes.setdefault(frame, KeyFrameRequest.parse({"frame": frame, "box": None}))
+        self.keyframes.setdefault(frame, None)
 
 
 class Drafts:
@@ -104,8 +106,11 @@ class Drafts:
             gap_goes_on, draft.gap_end = draft.gap_end == frame - 1, frame
             if gap_goes_on:
                 return
-        key, _ = self._check(place, {"frame": frame, "box": box})
-        if draft.keyframes.setdefault(frame, key).box != box:
+        try:
+            check_key(frame, box, self._index)
+        except MisfitError as misfit:
+            raise mistake(place, misfit.detail, misfit.code) from None
+        if draft.keyframes.setdefault(frame, box) != box:
             fix = "Keep one of the two, or give each object an id of its own."
             raise mistake(place, f"the object already has a different key frame on this frame. {fix}")
         self._count += 1
@@ -113,24 +118,17 @@ class Drafts:
             raise mistake(place, f"one job takes {MAX_KEYFRAMES:,} key frames. Split the file.")
 
     def frame_at(self, place: str, time: float) -> int:
-        return self._check(place, {"time": time, "box": None})[1]
-
-    def _check(self, place: str, content: dict[str, Any]) -> tuple[KeyFrameRequest, int]:
-        """Hold a key frame to the rules of a request, and find its frame."""
         try:
-            key = KeyFrameRequest.parse(content)
-            (frame,) = place_keyframes("key", [key], self._index)
-        except KeytrackError as error:
-            # The message begins with the field's name in a request, which means nothing in a file.
-            raise mistake(place, re.sub(r"^key\S* ", "", error.detail), error.code) from None
-        return key, frame
+            return frame_at(time, self._index)
+        except MisfitError as misfit:
+            raise mistake(place, misfit.detail, misfit.code) from None
 
     def request(self, hint: str, **settings: Any) -> JobRequest:
         """The request for all the objects. `hint` says what the format counts as a key frame."""
         if not self._objects:
             raise unreadable(f"the file has no key frames. {hint}")
         for draft in self:
-            if not any(key.box for key in draft.keyframes.values()):
+            if not any(draft.keyframes.values()):
                 name = draft.id or draft.label
                 subject = f"object {quote(name)}" if name else "the file"
                 raise unreadable(f"{subject} has no key frame with a box. {hint}")
@@ -158,11 +156,10 @@ def upright(box: Box, degrees: float, pivot: tuple[float, float]) -> Box:
     return round(x, 2), round(y, 2), round(width, 2), round(height, 2)
 
 
-def _keyframes(by_frame: dict[int, KeyFrameRequest]) -> Iterator[KeyFrameRequest]:
+def _keyframes(boxes: KeyFrames) -> Iterator[PlannedKeyFrame]:
     """In frame order, without the marks that repeat that the object is absent."""
     absent = False
-    for frame in sorted(by_frame):
-        key = by_frame[frame]
-        if key.box is not None or not absent:
+    for key in in_order(boxes):
+        if key["box"] is not None or not absent:
             yield key
-        absent = key.box is None
+        absent = key["box"] is None

@@ -50,15 +50,17 @@ def read(table: Table, first_line: int, index: VideoIndex) -> JobRequest:
     """Every row from `first_line` on is a key frame, but for those that ground truth says to ignore."""
     drafts = Drafts(index)
     table.number_columns = list(range(max(_COLUMN_COUNTS)))
-    for line, row in table.rows():
-        if line < first_line or is_comment(row):
+    for line, cells in table.rows():
+        if line < first_line or is_comment(cells):
             continue
-        place, cells = f"line {line}", row[: max(n for n, cell in enumerate(row, 1) if cell)]
+        place = f"line {line}"
+        while not cells[-1]:
+            cells.pop()
         if len(cells) not in _COLUMN_COUNTS:
             raise mistake(place, f"a MOT row has 7 to 10 numbers, but this one has {len(cells)}.")
         frame = table.whole_number(place, "a MOT frame", cells[0], lowest=1)
         number = table.whole_number(place, "a MOT track id", cells[1], lowest=0)
-        x, y, width, height = (table.number(place, *named) for named in zip(_BOX, cells[2:6], strict=True))
+        x, y, width, height = table.numbers(place, _BOX, cells[2:6])
         if len(cells) == _GROUND_TRUTH_COLUMNS and table.number(place, "the flag", cells[6]) == 0:
             continue
         box = (round(x - 1, EXACT_DECIMALS), round(y - 1, EXACT_DECIMALS), width, height)

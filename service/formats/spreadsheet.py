@@ -147,6 +147,7 @@ class _Reader:
                 both = f"{quote(header.cells[column])} and {quote(header.cells[header.columns[name]])}"
                 raise mistake(place, f"the columns {both} both give the {name}. Remove or rename one.")
         self._table, self._header, self._box_names = table, header, header.box
+        self._last_box_column = max(header.columns[name] for name in header.box)
         self._attributes = {
             cell[len(_ATTRIBUTE) :]: column
             for column, cell in enumerate(header.cells)
@@ -161,7 +162,7 @@ class _Reader:
 
     def read_row(self, place: str, cells: list[str]) -> None:
         width = len(self._header.cells)
-        if any(cells[width:]) or any(self._header.columns[name] >= len(cells) for name in self._box_names):
+        if any(cells[width:]) or len(cells) <= self._last_box_column:
             fix = "Give every column a cell, and quote a number or a label that has the separator in it."
             raise mistake(place, f"the row has {len(cells)} cells, but the header has {width}. {fix}")
         cells = cells + [""] * (width - len(cells))
@@ -191,7 +192,8 @@ class _Reader:
             return False
         if row["x"].lower() in _NO_VALUE:
             return True
-        x, y, w, h, cx, cy = [self._table.number(place, name, row[name]) for name in (*_BOXES[0], "cx", "cy")]
+        names = (*_BOXES[0], "cx", "cy")
+        x, y, w, h, cx, cy = self._table.numbers(place, names, [row[name] for name in names])
         return max(abs(x + w / 2 - cx), abs(y + h / 2 - cy)) > _EDIT_PIXELS
 
     def _frame(self, place: str, row: dict[str, str]) -> int:
@@ -217,9 +219,10 @@ class _Reader:
         return draft
 
     def _box(self, place: str, row: dict[str, str]) -> Box | None:
-        if all(row[name].lower() in _NO_VALUE for name in self._box_names):
+        cells = [row[name] for name in self._box_names]
+        if _NO_VALUE.issuperset(map(str.lower, cells)):
             return None
-        x, y, width, height = (self._table.number(place, name, row[name]) for name in self._box_names)
+        x, y, width, height = self._table.numbers(place, self._box_names, cells)
         if "right" in self._box_names:
             return x, y, round(width - x, EXACT_DECIMALS), round(height - y, EXACT_DECIMALS)
         if "cx" in self._box_names:
@@ -231,5 +234,7 @@ class _Reader:
 
         Texts that look the same, but for how an accent or a space is encoded, all give the first one's.
         """
+        if not cell:
+            return None
         text = cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-        return self._texts.setdefault(unicodedata.normalize("NFC", text).replace("\xa0", " "), text) or None
+        return self._texts.setdefault(unicodedata.normalize("NFC", text).replace("\xa0", " "), text)

@@ -13,9 +13,9 @@ from service.request import (
     KeyFrameRequest,
     Name,
     Plan,
-    PlannedKeyFrame,
     PlannedObject,
     StrictModel,
+    in_order,
     place_keyframes,
 )
 
@@ -79,5 +79,4 @@ def _changed(field: str, before: PlannedObject, change: ObjectChange, index: Vid
     boxes |= place_keyframes(f"{field}.keyframes", change.keyframes, index)
     if not any(boxes.values()):
         raise KeytrackError("invalid_box", f"{field}: object {quote(change.id)} needs at least one box.")
-    keyframes = [PlannedKeyFrame(frame=frame, box=box) for frame, box in boxes.items()]
-    return before.model_copy(update={"label": change.label or before.label, "keyframes": keyframes})
+    return before.model_copy(update={"label": change.label or before.label, "keyframes": in_order(boxes)})

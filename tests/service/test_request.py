@@ -69,7 +69,7 @@ def test_json_as_windows_saves_it(encoding):
 
 def test_key_frames_are_placed_sorted_and_merged():
     planned = plan(key(30), {"time": 0.2995, "box": None}, {"time": 0.25, "box": OTHER}, key(30))
-    assert [(item.frame, item.box) for item in planned.objects[0].keyframes] == [
+    assert list(planned.objects[0].boxes().items()) == [
         (2, tuple(OTHER)),
         (3, None),
         (30, tuple(BOX)),
@@ -97,7 +97,7 @@ def test_objects_times_frames_is_limited():
 
 @pytest.mark.parametrize("box", [[-5, -5, 6, 6], [0, 0, 160, 120], [50.5, 50.5, 0.5, 60], [0, 0, 1, 1]])
 def test_odd_boxes_are_accepted_unchanged(box):
-    assert plan(key(0, box)).objects[0].keyframes[0].box == tuple(box)
+    assert plan(key(0, box)).objects[0].boxes() == {0: tuple(box)}
 
 
 def test_refining_adds_moves_and_removes():
