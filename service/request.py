@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator, model_validator
 from typing_extensions import TypedDict
 
 from engine.task import EngineName, Params, PresetName
@@ -20,13 +21,25 @@ MAX_POINTS = 5_000_000
 """Objects times frames. A result takes about 100 bytes of memory a point."""
 MAX_ATTRIBUTES = 10_000
 """Of one object. An imported attribute that changes along a track takes one for each change."""
+MAX_TEXT = 2_000
+"""Characters in an attribute's value."""
 MAX_BOX_SCALE = 4
 """How many times a box may exceed the picture's longer side."""
 
+
+def _in_one_sentence(value: object, validate: Callable[[object], object]) -> object:
+    """A union's own error has a sentence for each of its types."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError(f"Expected a number, true, false, null or up to {MAX_TEXT:,} characters") from None
+
+
 Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
 FrameNumber = Annotated[int, Field(ge=0, le=2**31)]
-_Text = Annotated[str, Field(max_length=2_000)]
-Attributes = Annotated[dict[Name, _Text | bool | int | float | None], Field(max_length=MAX_ATTRIBUTES)]
+_Text = Annotated[str, Field(max_length=MAX_TEXT)]
+_Value = Annotated[_Text | bool | int | float | None, WrapValidator(_in_one_sentence)]
+Attributes = Annotated[dict[Name, _Value], Field(max_length=MAX_ATTRIBUTES)]
 
 
 class StrictModel(BaseModel):
@@ -45,23 +58,27 @@ class StrictModel(BaseModel):
 
 def _read_json(content: bytes) -> object:
     """Refuses the shapes that would take far more memory to check than the largest real request does."""
-
-    def bounded(members: dict[str, object]) -> dict[str, object]:
-        if len(members) > MAX_ATTRIBUTES:
-            raise KeytrackError(
-                "invalid_request", f"request: an object has more than {MAX_ATTRIBUTES:,} fields."
-            )
-        return members
-
     if content.count(b"{") + content.count(b"[") > 3 * MAX_KEYFRAMES:
         detail = (
             f"request: too many parts. The limits: {MAX_OBJECTS:,} objects, {MAX_KEYFRAMES:,} key frames."
         )
         raise KeytrackError("invalid_request", detail)
     try:
-        return json.loads(content, object_hook=bounded)
+        return json.loads(content, object_pairs_hook=_json_object)
     except (ValueError, RecursionError) as error:
         raise KeytrackError("invalid_request", f"request: invalid JSON. {error}.") from None
+
+
+def _json_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """JSON parsers keep the last of two fields with one name, which would drop a user's key frames."""
+    if len(pairs) > MAX_ATTRIBUTES:
+        raise KeytrackError("invalid_request", f"request: an object has more than {MAX_ATTRIBUTES:,} fields.")
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        detail = f"request: the field {quote(name)} is twice between one pair of braces. Give it once."
+        raise KeytrackError("invalid_request", detail)
+    return members
 
 
 class KeyFrameRequest(StrictModel):
@@ -143,6 +160,11 @@ def parse_box(text: str) -> Box:
         detail = f"box: expected four numbers, x,y,width,height, but got {quote(text)}."
         raise KeytrackError("invalid_box", detail) from None
     return x, y, width, height
+
+
+def box_text(box: Box) -> str:
+    """The form that `parse_box` reads, to six digits."""
+    return ",".join(f"{number:g}" for number in box)
 
 
 def make_plan(request: JobRequest, index: VideoIndex) -> Plan:

@@ -23,6 +23,7 @@ from service.settings import Settings
 MAX_JSON_BYTES = 16 * 2**20
 _FORM_OVERHEAD = 2**16
 _BATCH_BYTES = 2**20
+_LONGEST_NAME = 255
 
 
 @dataclass
@@ -66,8 +67,13 @@ async def read_form(request: Request, settings: Settings, path: Path, fields: Ma
     # A browser sends the fields that were left blank, as empty parts.
     form = reader.form
     form.fields = {name: content for name, content in form.fields.items() if content}
-    if form.video and not form.video_name and not form.video.stat().st_size:
-        form.video = None
+    if form.video and not form.video_name and form.video.stat().st_size <= _LONGEST_NAME:
+        text = form.video.read_text(errors="replace")
+        if not text:
+            form.video = None
+        elif text.isprintable():
+            detail = f"video: got the text {quote(text)}, not a file. With curl, write video=@FILE."
+            raise KeytrackError("invalid_video", detail)
     return form
 
 
@@ -140,7 +146,8 @@ class _FormReader:
         if name == "video":
             self._video = self._files.enter_context(self._path.open("wb"))
             self.form.video = self._path
-            self.form.video_name = options.get(b"filename", b"").decode(errors="replace")[:255] or None
+            file_name = options.get(b"filename", b"").decode(errors="replace")
+            self.form.video_name = file_name[:_LONGEST_NAME] or None
         else:
             self.form.fields[name] = bytearray()
 

@@ -12,6 +12,7 @@ from engine.trajectory import Box
 from service.api import openapi
 from service.api.context import Shared
 from service.api.guard import SESSION_COOKIE, SESSION_SECONDS, new_session
+from service.request import box_text
 from service.sample import write_sample
 from service.storage.scratch import Scratch
 
@@ -54,9 +55,7 @@ async def open_session(request: Request, response: Response, context: Shared) ->
 async def get_sample(context: Shared) -> Response:
     """A short generated video. The header `Keytrack-Box` is its target's box on frame 0."""
     content, box = await context.heavy(_sample, context.backend.scratch)
-    return Response(
-        content, headers={"Keytrack-Box": ",".join(f"{n:g}" for n in box)}, media_type="video/mp4"
-    )
+    return Response(content, headers={"Keytrack-Box": box_text(box)}, media_type="video/mp4")
 
 
 @cache

@@ -105,6 +105,8 @@ def _progress(job: records.Job, backend: Backend) -> Progress:
     report = backend.queue.progress(Task("track", job.id)) if job.status == "running" else None
     if not report or not report.done or not job.started_at:
         return Progress(done=0, total=job.submission.frames, eta_seconds=None)
+    if report.done == 1:  # The first frame's time is mostly that of setting up.
+        return Progress(done=1, total=report.total, eta_seconds=None)
     seconds_a_frame = max((now() - job.started_at).total_seconds(), 0) / report.done
     eta = round(seconds_a_frame * max(report.total - report.done, 0), 1)
     return Progress(done=report.done, total=report.total, eta_seconds=eta)

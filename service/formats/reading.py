@@ -98,7 +98,7 @@ def _read_json(text: str, index: VideoIndex) -> JobRequest:
     objects = document.get("objects")
     if isinstance(objects, list) and any(isinstance(item, dict) and "points" in item for item in objects):
         return trajectories.read(document, index)
-    return JobRequest.parse(document)
+    return JobRequest.parse(text.encode())  # Only that reading notices a field that is there twice.
 
 
 def _read_table(text: str, index: VideoIndex) -> JobRequest:

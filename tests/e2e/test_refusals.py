@@ -165,3 +165,8 @@ def test_an_api_killed_in_mid_upload_leaves_nothing(launch):
     service = launch.serve(workers=0)
     assert service.client.listed("videos") == []
     eventually(lambda: not service.files())
+
+
+def test_a_file_name_in_place_of_the_file(client):
+    reply = client.post("/v1/jobs", files={"video": (None, "clip.mp4"), "box": (None, "1,2,30,40")})
+    assert "video=@FILE" in refusal(reply, 422, "invalid_video")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from engine.video import index_video
 from service.errors import KeytrackError
+from service.formats import read_annotations
 from service.jobs.refine import RefineRequest, refined_request
 from service.request import JobRequest, make_plan, parse_box
 from tests.e2e.clips import make_clip
@@ -146,3 +147,30 @@ def test_any_json_is_refused_in_words_or_gives_a_plan_that_can_be_posted_again(o
         assert error.detail.encode().endswith(b".")
     else:
         assert make_plan(JobRequest.parse(first.model_dump_json().encode()), index_of(50)) == first
+
+
+def test_a_field_that_is_there_twice_is_refused_not_dropped():
+    text = b'{"objects": [{"keyframes": [{"frame": 0, "box": [1, 2, 3, 4], "frame": 9, "box": null}]}]}'
+    assert "'frame' is twice" in refused("invalid_request", lambda: JobRequest.parse(text))
+    assert "'frame' is twice" in refused("invalid_request", lambda: read_annotations(text, index_of(50)))
+
+
+@pytest.mark.parametrize("value", [[1], {"a": 1}, "x" * 2001, float("nan")])
+def test_a_bad_attribute_gets_one_sentence(value):
+    content = {"objects": [{"attributes": {"size": value}, "keyframes": [key(0)]}]}
+    detail = refused("invalid_request", lambda: JobRequest.parse(content))
+    assert detail.startswith("objects[0].attributes.size: Expected a number")
+    assert detail.count("objects[0]") == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "code"),
+    [
+        ('frame="-1" xtl="1" ytl="1" xbr="9" ybr="9"', "frame_out_of_range"),
+        ('frame="1e300" xtl="1" ytl="1" xbr="9" ybr="9"', "frame_out_of_range"),
+        ('frame="0" xtl="-1e308" ytl="1" xbr="1e308" ybr="9" rotation="30"', "invalid_box"),
+    ],
+)
+def test_a_file_is_held_to_the_bounds_of_a_request(row, code):
+    text = f'<annotations><track id="0"><box {row}/></track></annotations>'.encode()
+    assert refused(code, lambda: read_annotations(text, index_of(50))).startswith("annotations, line 1: ")
