@@ -12,10 +12,12 @@ STOP_SECONDS = 10
 
 # A watcher in the child's process group waits for the end of a pipe that only this process can write to,
 # and then sends SIGTERM to the group. The system closes the pipe however this process ends, SIGKILL included.
+# The child stays in our session, because Linux weighs priorities only within one. Ignoring SIGTTOU lets it
+# log to the terminal from the background.
 _WITH_LIFELINE = [
     "/bin/sh",
     "-c",
-    'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" 3<&-',
+    'trap "" TTOU; exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@" 3<&-',
     "sh",
 ]
 
@@ -50,7 +52,7 @@ def kept_alive(name: str, command: Sequence[str], count: int = 1) -> Iterator[No
 
 
 def _start(command: Sequence[str]) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([*_WITH_LIFELINE, *command], stdin=subprocess.PIPE, start_new_session=True)
+    return subprocess.Popen([*_WITH_LIFELINE, *command], stdin=subprocess.PIPE, process_group=0)
 
 
 def _cut_lifeline(child: subprocess.Popen[bytes]) -> None:

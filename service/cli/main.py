@@ -105,6 +105,7 @@ app.command(cls=TrackCommand)(track)
 @app.command()
 def sample(file: Annotated[Path, typer.Argument(metavar="FILE", help="The MP4 to write.")]) -> None:
     """Write a short generated video, and print the box to start from."""
+    from service.request import box_text
     from service.sample import write_sample
 
     with TemporaryDirectory() as folder:
@@ -113,7 +114,7 @@ def sample(file: Annotated[Path, typer.Argument(metavar="FILE", help="The MP4 to
             raise KeytrackError("file_exists", f"{file} exists, and is not the sample. Give another name.")
         shutil.copyfile(draft, file)
     typer.echo(f"Wrote {file}. The box on frame 0, as x,y,width,height:", err=True)
-    typer.echo(",".join(f"{number:g}" for number in box))
+    typer.echo(box_text(box))
 
 
 def _prepare(**options: object) -> "Settings":
@@ -121,6 +122,7 @@ def _prepare(**options: object) -> "Settings":
     from service.settings import load_settings
 
     os.environ.update(dict.fromkeys(_THREAD_POOLS, "1"))
+    os.umask(0o077)  # The data folder may be one that other users can enter.
     settings = load_settings(**options)
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
     logging.getLogger("service").setLevel(settings.log_level)

@@ -49,7 +49,8 @@ def _listen(settings: Settings) -> socket.socket:
             raise KeytrackError("invalid_settings", detail)
         listener = socket.create_server(address, family=family, backlog=2048)
     except OSError as error:
-        detail = f"{settings.host}:{settings.port}: {error.strerror}. Give another --port or --host."
+        reason = str(error.strerror).partition(" (while")[0]
+        detail = f"{settings.host}:{settings.port}: {reason}. Give another --port or --host."
         raise KeytrackError("invalid_settings", detail) from None
     # Connections inherit it. Without it, each reply on a kept-alive connection waits for a delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -62,6 +63,7 @@ def _run_api(settings: Settings, listener: socket.socket) -> None:
 
     from service.api.app import create_app
     from service.backend import Backend
+    from service.request import box_text
     from service.sample import sample_box
 
     config = uvicorn.Config(
@@ -84,7 +86,7 @@ def _run_api(settings: Settings, listener: socket.socket) -> None:
         url=f"http://{host}:{port}",
         workers=settings.workers,
         key='-H "Authorization: Bearer $KEYTRACK_API_KEY" ' if settings.api_key else "",
-        box=",".join(f"{number:g}" for number in sample_box(0)),
+        box=box_text(sample_box(0)),
     )
     print(welcome, flush=True)
     uvicorn.Server(config).run([listener])

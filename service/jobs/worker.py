@@ -24,6 +24,9 @@ from service.jobs.janitor import ROUND_SECONDS, Janitor
 from service.jobs.queue import Task
 from service.jobs.records import Failure, Interruption, Progress
 
+NICENESS = 5
+"""Of a task's process. With every core tracking, the API still answers at once."""
+
 log = logging.getLogger(__name__)
 
 
@@ -105,6 +108,8 @@ class Worker(rq.Worker):
                 os.kill(self.horse_pid, sig)
 
     def setup_work_horse_signals(self) -> None:
+        """RQ calls this first thing in the child."""
+        os.nice(NICENESS)
         # A signal for the whole service reaches the parent too, which hands the job back.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -1,5 +1,6 @@
 """`keytrack serve` and the processes that it looks after."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import httpx
 
 from service.request import parse_box
 from service.sample import sample_box
-from tests.e2e.harness import KEYTRACK, PATIENCE, environment, eventually, is_alive, refusal
+from tests.e2e.harness import KEYTRACK, PATIENCE, child_of, environment, eventually, is_alive, refusal
 
 
 def run(*arguments, **variables):
@@ -40,6 +41,15 @@ def test_its_redis_is_restarted_and_a_worker_can_join(launch, clip):
     redis.kill()
     launch.worker(service.data)
     assert service.client.finished(job)["status"] == "succeeded"
+
+
+def test_a_job_yields_to_the_api_and_its_files_are_private(service, client, long_clip):
+    job = client.running(client.submit(long_clip.request(preset="paper"), long_clip.path))
+    child = child_of(service.workers()[0])
+    assert child.nice() > service.process.nice()
+    assert os.getsid(child.pid) == os.getsid(service.process.pid)
+    assert {(service.data / name).stat().st_mode & 0o777 for name in ("videos", "jobs")} == {0o700}
+    client.delete(job["links"]["self"])
 
 
 def test_mistakes_are_one_line(service, tmp_path):
