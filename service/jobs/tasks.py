@@ -102,6 +102,8 @@ def _draw_preview(backend: Backend, job: Job, reporter: _Reporter) -> None:
     with backend.videos.open(job.submission.video_id) as video, backend.scratch.folder() as folder:
         write_preview(video, backend.jobs.result(job), folder / "preview.mp4", reporter)
         backend.jobs.save_preview(job, folder / "preview.mp4")
+    if not backend.videos.find(job.submission.video_id):  # Deleted meanwhile, and its pictures go with it.
+        backend.jobs.delete_preview(job)
     log.info("job %s: preview made", job.id)
 
 

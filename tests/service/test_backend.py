@@ -6,15 +6,18 @@ from datetime import timedelta
 
 import pytest
 
+from engine.video import index_video
 from service.backend import Backend
 from service.cli.private_redis import private_redis, socket_path
 from service.errors import KeytrackError
+from service.jobs import tasks
 from service.jobs.janitor import Janitor
 from service.jobs.queue import Task
 from service.jobs.records import Job, Submission
 from service.request import Plan
 from service.settings import Settings
 from service.storage.record import new_id, now
+from tests.e2e.clips import make_clip
 from tests.e2e.harness import eventually
 
 PLAN = Plan(video_id=None, engine="omrndl", preset="tuned", seed=0, start=0, end=0, params={}, objects=[])
@@ -112,3 +115,18 @@ def test_a_sweep_spares_folders_that_are_in_use_or_not_ours(backend, tmp_path):
     with backend.scratch.folder() as folder:
         backend.scratch.sweep()
         assert set((tmp_path / "scratch").iterdir()) == {folder, users}
+
+
+def test_a_preview_does_not_outlive_a_video_that_is_deleted_while_it_is_drawn(backend, tmp_path, monkeypatch):
+    path = make_clip(tmp_path / "clip.mp4", frames=2).path
+    video = backend.add_video(path, None, index_video(path))
+    job = backend.finish(backend.submit(submission(video_id=video.id), PLAN), "succeeded")
+
+    def draw(_video, _result, preview, _progress):
+        backend.delete_video(video.id)
+        preview.write_bytes(b"pictures")
+
+    monkeypatch.setattr(backend.jobs, "result", lambda _: None)
+    monkeypatch.setattr(tasks, "write_preview", draw)
+    tasks._draw_preview(backend, job, None)
+    assert not backend.jobs.has_preview(job)
