@@ -25,9 +25,11 @@ class ServiceError(Exception):
     """The service did not start, refused a request or failed a job."""
 
 
-def own_environment() -> dict[str, str]:
-    """Without the user's settings, which could point a benchmark at their real queue and storage."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("KEYTRACK_")}
+def environment(**variables: object) -> dict[str, str]:
+    """This process's with `variables`, less any setting that could point at somebody's real service."""
+    left_out = ("KEYTRACK_", "AWS_", "PYTHONDONTWRITEBYTECODE")  # The last would double each start's time.
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
+    return inherited | {name: str(value) for name, value in variables.items()}
 
 
 class Client(httpx.Client):
@@ -74,7 +76,7 @@ class Service:
 
 
 @contextmanager
-def serve(environment: Mapping[str, str] | None = None, workers: int = 1) -> Iterator[Service]:
+def serve(variables: Mapping[str, str] | None = None, workers: int = 1) -> Iterator[Service]:
     """On loopback, with a data folder that goes when the service does."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -84,8 +86,7 @@ def serve(environment: Mapping[str, str] | None = None, workers: int = 1) -> Ite
         command = [KEYTRACK, "serve", "--port", str(port), "--data", str(data), "--workers", str(workers)]
         began = time.perf_counter()
         with log.open("wb") as file:
-            variables = {**own_environment(), **(environment or {})}
-            process = subprocess.Popen(command, stdout=file, stderr=file, env=variables)
+            process = subprocess.Popen(command, stdout=file, stderr=file, env=environment(**variables or {}))
         try:
             while not _is_ready(client, workers):
                 if process.poll() is not None or time.perf_counter() - began > PATIENCE_SECONDS:

@@ -1,4 +1,4 @@
-"""A test may skip where an outside program is missing. In CI, which has them all, a skip fails."""
+"""A test may skip where an outside program is missing. In CI, which installs them, a skip fails."""
 
 import os
 
@@ -6,7 +6,10 @@ import pytest
 
 
 def _forbid_skipping(report):
-    if report.skipped and os.environ.get("CI") == "true":
+    if not report.skipped or os.environ.get("CI") != "true":
+        return report
+    # .ci/run names the programs that it has no way to install.
+    if not any(f"needs {name} " in str(report.longrepr) for name in os.environ.get("CI_LACKS", "").split()):
         report.outcome = "failed"
         report.longrepr = f"Nothing may be skipped in CI: {report.longrepr}"
     return report

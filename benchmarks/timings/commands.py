@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from benchmarks.over_http import task_request
-from benchmarks.served import KEYTRACK, ServiceError, own_environment, serve
+from benchmarks.served import KEYTRACK, ServiceError, environment, serve
 from benchmarks.timings import floors
 from benchmarks.timings.bench import Bench, Check, Findings, Timing
 from benchmarks.timings.floors import Floor, seconds_for
@@ -58,7 +58,7 @@ def _importing(modules: str) -> Floor:
 
 def _seconds(*command: str | Path, repeats: int = 1) -> float:
     def run() -> None:
-        ended = subprocess.run(command, capture_output=True, text=True, env=own_environment())
+        ended = subprocess.run(command, capture_output=True, text=True, env=environment())
         if ended.returncode:
             raise ServiceError(f"{' '.join(map(str, command))} failed: {ended.stderr}")
 

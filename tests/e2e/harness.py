@@ -6,7 +6,6 @@ import re
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -16,9 +15,9 @@ import psutil
 import pytest
 from redis import Redis
 
+from benchmarks.served import KEYTRACK, environment
 from service.cli.private_redis import socket_path
 
-KEYTRACK = str(Path(sys.executable).with_name("keytrack"))
 PATIENCE = 120
 """Seconds. Nothing should take this long, even on a busy machine."""
 COMPILING = 600
@@ -48,13 +47,6 @@ def free_ports(count):
 
 def free_port():
     return free_ports(1)[0]
-
-
-def environment(**variables):
-    """This process's, without any setting that could point a test at somebody's real service."""
-    left_out = ("KEYTRACK_", "AWS_", "PYTHONDONTWRITEBYTECODE")  # The last would double each start's time.
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
-    return inherited | {name: str(value) for name, value in variables.items()}
 
 
 def is_alive(process):

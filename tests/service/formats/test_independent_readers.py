@@ -16,6 +16,7 @@ import pytest
 from engine.video import Video, index_video
 from engine.video.writer import write_h264
 from service.formats import FORMATS
+from tests.e2e.harness import program
 from tests.service.formats.examples import (
     VARIABLE,
     curve,
@@ -65,7 +66,16 @@ def seen(tmp_path_factory):
     (folder / "config.xml").write_text(CONFIG)
     environment = ["--no-project", "--isolated", "--with-requirements", READERS / "requirements.txt"]
     subprocess.run(
-        ["uv", "run", "--quiet", "--python", sys.executable, *environment, READERS / "read.py", folder],
+        [
+            program("uv"),
+            "run",
+            "--quiet",
+            "--python",
+            sys.executable,
+            *environment,
+            READERS / "read.py",
+            folder,
+        ],
         env=os.environ | {"DO_NOT_TRACK": "1", "PYTHONUTF8": "1"},
         check=True,
         timeout=600,
