@@ -12,6 +12,8 @@ const TAG_HEIGHT = 18;
 const TAG_CHARACTERS = 28;
 /** With more boxes than this, only the selected one is named, or the names would hide the picture. */
 const NAMED_BOXES = 12;
+/** A polygon whose corners are all this near the box's, in screen pixels, would only blur its outline. */
+const VISIBLE_TILT = 8;
 
 function outline(context, colour, width) {
   for (const [style, extra] of [["#0006", 2], [colour, 0]]) {
@@ -45,17 +47,25 @@ function drawHandles(context, [x, y, width, height]) {
   context.fill();
 }
 
+function isTilted(corners, [x, y, width, height]) {
+  const offset = (at, start, length) => Math.abs(Math.abs(at - start - length / 2) - length / 2);
+  return corners.some(([left, top]) => Math.hypot(offset(left, x, width), offset(top, y, height)) > VISIBLE_TILT);
+}
+
 function drawBox(context, object, point, rect) {
+  const box = toStage(point.box, rect);
   context.beginPath();
-  context.rect(...toStage(point.box, rect));
+  context.rect(...box);
   context.setLineDash(point.state === "interpolated" ? [6, 5] : []);
   outline(context, object.colour, object.id === state.selectedId ? 2 : 1.5);
+  const corners = (point.polygon ?? []).map((corner) => toStage(corner, rect));
+  if (isTilted(corners, box)) {
+    context.beginPath();
+    for (const corner of corners) context.lineTo(...corner);
+    context.closePath();
+    outline(context, object.colour, 0.75);
+  }
   context.setLineDash([]);
-  if (!point.polygon) return;
-  context.beginPath();
-  for (const corner of point.polygon) context.lineTo(...toStage(corner, rect));
-  context.closePath();
-  outline(context, object.colour, 0.75);
 }
 
 function draw() {
