@@ -17,8 +17,8 @@ UPDATE_EVERY = 5
 
 _SHARPNESS = 5.0
 """Delta of OMRNDL's Eq 16."""
-_ERROR_SHARPNESS = 300.0
-"""How fast the L1 tracker's likelihood falls with the squared error."""
+_ERROR_SHARPNESS = 500.0
+"""How fast the L1 tracker's likelihood falls with the error."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,12 @@ class Verdict:
 
     samples: Floats
     codes: Floats
-    margins: Floats
-    """The mass that the object atoms explain, less the background atoms' (the sum in Eq 16)."""
     errors: Floats
-    """The squared error that the object atoms alone leave, as a share of the sample's energy."""
+    """The Huber loss that the object atoms alone leave, as a share of the sample's energy."""
+    likeness: Floats
+    """The cosine with the most similar box that the user drew."""
     log_weights: Floats
+    """By Eq 16 of OMRNDL where there are background atoms, and else by the L1 tracker's likelihood."""
 
 
 class Appearance(ABC):
@@ -46,9 +47,10 @@ class Appearance(ABC):
         rng: np.random.Generator,
         drawn: Floats,
     ) -> None:
-        self._drawn = drawn
         self.describe, self._settings, self._rng = describe, settings, rng
-        self._shares = describe.weights / np.float32(sum(settings.modalities.values()))
+        total = np.float32(sum(settings.modalities.values()))
+        self._shares, self._error_scale = describe.weights / total, 2 / total
+        self._drawn = drawn * self._shares
         self._background = self._sample_background(frame, pose, settings.background_atoms)
         self._results: list[Floats] = []
 
@@ -61,10 +63,6 @@ class Appearance(ABC):
         best = np.argsort(self._verdict(samples, codes).log_weights)[-contenders:]
         codes[best] = self._dictionary.encode(samples[best], codes[best])
         return self._verdict(samples, codes)
-
-    def likeness(self, samples: Floats) -> Floats:
-        """Each sample's cosine with the most similar box that the user drew."""
-        return np.asarray(((samples * self._shares) @ self._drawn.T).max(axis=1))
 
     def learn(self, frame: Frame, pose: Doubles, sample: Floats) -> None:
         """Take a frame's result. The atoms change once enough results have come in."""
@@ -88,9 +86,11 @@ class Appearance(ABC):
 
     def _verdict(self, samples: Floats, codes: Floats) -> Verdict:
         margins = codes @ self._signed_masses
-        errors = np.square(samples - codes[:, : len(self._objects)] @ self._objects) @ self._shares
+        own = codes.copy()
+        own[:, len(self._objects) :] = 0
+        errors = self._dictionary.losses(samples, own) * self._error_scale
         log_weights = _SHARPNESS * margins if len(self._background) else -_ERROR_SHARPNESS * errors
-        return Verdict(samples, codes, margins, errors, log_weights)
+        return Verdict(samples, codes, errors, (samples @ self._drawn.T).max(axis=1), log_weights)
 
     def _sample_background(self, frame: Frame, pose: Doubles, count: int) -> Floats:
         """Patches around the target, at least a quarter of its size away on one axis."""

@@ -162,7 +162,7 @@ class Dictionary:
         return self._clipping(samples, self.sketch(samples) if sketch is None else sketch.copy())
 
     def _clipping(self, samples: Floats, codes: Floats) -> Floats:
-        """Pull outliers in to the threshold and solve least squares again, so the Gram matrix never changes."""
+        """Pull outliers in to the threshold and solve least squares again, on the same Gram matrix."""
         previous = math.inf
         for _ in range(self.coding.max_rounds):
             clipped, losses = _misfit(samples, codes, self.atoms, self.weights, self._threshold)

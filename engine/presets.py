@@ -12,7 +12,7 @@ ModelName = Literal["learned", "keyframes", "first_frame"]
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything that tells one tracker from another. Switches that no preset turns off serve the ablations."""
+    """What tells one tracker from another. Switches that no preset turns off serve the ablations."""
 
     model: ModelName
     modalities: dict[ModalityName, float]
@@ -21,8 +21,6 @@ class Settings:
     """Deviations of a particle's step, in the order of `Motion`'s fields."""
     coding: Coding = field(default_factory=Coding)
     forgetting: float = 0.99
-    cells: int = 64
-    """About how many cells a particle's patch has."""
     object_atoms: int = 20
     background_atoms: int = 100
     contenders: int = 20
@@ -33,8 +31,10 @@ class Settings:
     fusion: Literal["none", "closest", "best_path"] = "none"
     """How a forward and a backward pass between two boxes are joined. `none` makes no backward pass."""
     guided: bool = False
+    """Whether particles come from a response map. Then `motion` gives the probes that refine the best one."""
     redetect: bool = True
     use_dictionary: bool = True
+    """Without it, a guided tracker has only its response map, and so a fixed size."""
     background_refresh: int = 100
     """How many background atoms an update replaces."""
 
@@ -44,12 +44,12 @@ _PAPER = Settings(
 )
 _TUNED = Settings(
     "learned",
-    {"hog": 1, "colour": 0.37},
+    {"hog": 1, "colour": 0.26},
     particles=4,
-    motion=(3.8, 3.8, 0.1, 0.2, 0.1, 0),
-    coding=Coding(sparsity=0.015, threshold=0.045, tolerance=0.02, max_rounds=1),
-    object_atoms=8,
-    background_atoms=32,
+    motion=(3.5, 3.5, 0.12, 0.18, 0.1, 0),
+    coding=Coding(sparsity=0.015, threshold=0.04, tolerance=0.02, max_rounds=1),
+    object_atoms=6,
+    background_atoms=48,
     background_refresh=8,
     learning_rounds=1,
     guided=True,

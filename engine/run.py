@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from engine.points import fill
 from engine.presets import Settings, settings_for
-from engine.spans import Span, absences_of, spans_of
+from engine.spans import Key, Span, absences_of, spans_of
 from engine.sweep import Pass, Sweep
 from engine.task import Target, Task
 from engine.trackers import Trackers
@@ -44,11 +44,13 @@ def track(
     """
     settings = settings or settings_for(task.engine, task.preset, task.params)
     trajectories = [_given(target, task) for target in task.targets]
-    works = [
-        work
-        for target, trajectory in zip(task.targets, trajectories, strict=True)
-        for work in _plan(target, trajectory, task, settings)
-    ]
+    works = []
+    for target, trajectory in zip(task.targets, trajectories, strict=True):
+        trackers = Trackers(target, settings, task.seed)
+        for span in _reuse(target, trajectory):
+            works.append(
+                _Work(span, trackers, trajectory, *_passes(span, trackers, settings.fusion != "none"))
+            )
     students = _students(works)
     forward = Sweep([work.forward for work in works if work.forward], backward=False)
     backward = Sweep([work.backward for work in works if work.backward], backward=True)
@@ -86,30 +88,34 @@ def _given(target: Target, task: Task) -> Trajectory:
     return trajectory
 
 
-def _plan(target: Target, trajectory: Trajectory, task: Task, settings: Settings) -> Iterator[_Work]:
-    """Copy the spans that an earlier run has, and lay out the passes of the others."""
-    earlier = target.earlier
-    known = set(spans_of(earlier.keyframes, task.start, task.end)) if earlier else set()
-    trackers = Trackers(target, settings, task.seed)
-    for span in spans_of(target.keyframes, task.start, task.end):
-        before, after = span.before, span.after
-        forward = backward = None
-        if earlier and span in known:
-            trajectory.copy_from(earlier.trajectory, span.first, span.last)
-            continue
-        # Passes that are to be joined run on to the far key frame, which shows whether they held.
-        both = before and after and settings.fusion != "none"
-        if before:
-            frames = range(before.frame + 1, (after.frame if both and after else span.last) + 1)
-            forward = Pass(before, frames, partial(trackers.make, span, before))
-        if after and (both or not before):
-            frames = (
-                range(after.frame - 1, before.frame - 1, -1)
-                if before
-                else range(span.last, span.first - 1, -1)
-            )
-            backward = Pass(after, frames, partial(trackers.make, span, after))
-        yield _Work(span, trackers, trajectory, forward, backward)
+def _reuse(target: Target, trajectory: Trajectory) -> list[Span]:
+    """Copy the spans that an earlier run has, and return the others."""
+    start, end = trajectory.start, trajectory.end
+    spans = spans_of(target.keyframes, start, end)
+    if target.earlier is None:
+        return spans
+    known = set(spans_of(target.earlier.keyframes, start, end))
+    rows = np.zeros(end + 1 - start, bool)
+    for span in known.intersection(spans):
+        rows[span.first - start : span.last + 1 - start] = True
+    trajectory.copy_from(target.earlier.trajectory, rows)
+    return [span for span in spans if span not in known]
+
+
+def _passes(span: Span, trackers: Trackers, both_ways: bool) -> tuple[Pass | None, Pass | None]:
+    """A span's forward and backward pass."""
+    before, after = span.before, span.after
+
+    def run(origin: Key, first: int, last: int, step: int) -> Pass:
+        return Pass(origin, range(first, last + step, step), partial(trackers.make, span, origin))
+
+    if before and after and both_ways:
+        # Each runs on to the far key frame, which shows whether it held.
+        return run(before, before.frame + 1, after.frame, 1), run(after, after.frame - 1, before.frame, -1)
+    if before:
+        return run(before, before.frame + 1, span.last, 1), None
+    assert after
+    return None, run(after, span.lead, span.first, -1)
 
 
 def _students(works: Sequence[_Work]) -> dict[int, set[Trackers]]:

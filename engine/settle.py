@@ -10,12 +10,12 @@ from scipy.special import expit
 from engine.arrays import Doubles, Flags, kernel
 from engine.trajectory import State
 
-LOST = -0.6
+LOST = -1.0
 """Log odds at which a frame speaks neither for the target nor against it."""
 SWITCH = 1.8
 """What it costs a path to lose or find the target, against the frames' summed log odds."""
 LONGEST_BRIDGE = 60
-CENTRE_SMOOTHING, SHAPE_SMOOTHING = 0.75, 3.4
+CENTRE_SMOOTHING, SHAPE_SMOOTHING = 0.6, 3.6
 """Widths of the smoothing, in frames."""
 
 
@@ -41,13 +41,13 @@ class Sightings:
         )
 
     def support(self) -> Doubles:
-        """What a path gains by passing through each sighting. Neighbouring frames err alike, hence the cap."""
+        """What a path gains from each sighting. Neighbouring frames err alike, hence the cap."""
         return np.where(np.isinf(self.odds), 1e6, np.clip(self.odds - LOST, -4, 4))
 
 
 @kernel("i8[::1](f8[:, ::1], f8[:, :, ::1])")
 def best_path(gains: Doubles, costs: Doubles) -> NDArray[np.int64]:
-    """The Viterbi path, with `gains` (frames, states) and `costs` (frames, from, to) of entering each frame."""
+    """The Viterbi path, given `gains` (frames, states) and the `costs` (frames, from, to) of a step."""
     count, states = gains.shape
     totals, came_from = gains.copy(), np.zeros((count, states), np.int64)
     for n in range(1, count):
@@ -76,7 +76,7 @@ def visible(sightings: Sightings) -> Flags:
 
 
 def settle(sightings: Sightings, seen: Flags) -> tuple[Doubles, NDArray[np.uint8]]:
-    """Smooth poses for all frames, and their states. Gaps are bridged in the scene, so the camera may move."""
+    """Smooth poses for all frames, and their states. Bridges lie in the scene, so the camera may move."""
     frames, known = np.arange(len(seen)), np.flatnonzero(seen)
     poses = sightings.poses.copy()
     poses[:, :2] -= sightings.scene

@@ -20,13 +20,15 @@ class Span:
     last: int
     before: Key | None
     after: Key | None
+    lead: int = -1
+    """With no box before: the frame before the first key frame, from which a backward pass sets out."""
 
 
 def spans_of(keyframes: KeyFrames, start: int, end: int) -> list[Span]:
     """The spans that lie between `start` and `end`, cut to fit. Their keys may lie outside."""
     frames = sorted(keyframes)
     keys = {frame: Key(frame, box) for frame in frames if (box := keyframes[frame]) is not None}
-    spans = [Span(start, min(frames[0] - 1, end), None, next(iter(keys.values())))]
+    spans = [Span(start, min(frames[0] - 1, end), None, next(iter(keys.values())), frames[0] - 1)]
     for left, right in pairwise([*frames, max(frames[-1], end) + 1]):
         if left in keys:
             spans.append(Span(max(left + 1, start), min(right - 1, end), keys[left], keys.get(right)))

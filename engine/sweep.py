@@ -11,6 +11,9 @@ from engine.settle import Sightings
 from engine.spans import Key
 from engine.video import Frame, Video
 
+_RETRACTED = -1.0
+"""The log odds left to a sighting that the tracker takes back."""
+
 
 class Sighting(NamedTuple):
     """One row of `Sightings`, with the scene's shift since the last frame."""
@@ -19,6 +22,8 @@ class Sighting(NamedTuple):
     odds: float
     shift: Doubles
     followed: bool
+    retracted: int = 0
+    """How many of the frames just before this one turned out to be on something else."""
 
 
 class Tracker(Protocol):
@@ -47,9 +52,9 @@ class Pass:
             self._tracker = self._begin(frame)
         elif frame.number in self.frames:
             row = self.frames.index(frame.number) + 1
-            self._poses[row], self._odds[row], self._shifts[row], self._followed[row] = self._tracker.step(
-                frame
-            )
+            seen = self._tracker.step(frame)
+            self._poses[row], self._odds[row], self._shifts[row], self._followed[row], retracted = seen
+            self._followed[row - retracted : row], self._odds[row - retracted : row] = False, _RETRACTED
         if frame.number == self.frames[-1]:
             self._tracker = None
         return self._tracker is not None

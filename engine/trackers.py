@@ -20,6 +20,8 @@ from engine.sweep import Tracker
 from engine.task import Target
 from engine.video import Frame
 
+_CELLS = 64
+"""About how many cells a particle's patch has: 32 by 32 pixels for a square target."""
 _ATOMS_PER_KEY = 5
 _DISTANT_KEYS = 2
 """How many key frames on either side, beyond its own, lend a span their atoms."""
@@ -34,7 +36,7 @@ class Trackers:
         self._poses = {frame: pose_of(box) for frame, box in sorted(target.keyframes.items()) if box}
         self._frames = np.array(list(self._poses))
         typical = np.median(list(self._poses.values()), axis=0)
-        self._describe = Descriptor(settings.modalities, grid_for(typical, settings.cells))
+        self._describe = Descriptor(settings.modalities, grid_for(typical, _CELLS))
         self._atoms: dict[int, Floats] = {}
 
     def keys_needed(self, span: Span) -> list[int]:

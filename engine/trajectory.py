@@ -70,9 +70,8 @@ class Trajectory:
     def end(self) -> int:
         return self.start + len(self.states) - 1
 
-    def copy_from(self, other: "Trajectory", first: int, last: int) -> None:
-        """Take over the points and reviews of frames `first` to `last` from a trajectory with the same start."""
-        rows = slice(first - self.start, last + 1 - self.start)
+    def copy_from(self, other: "Trajectory", rows: NDArray[np.bool_]) -> None:
+        """Take over the marked rows of a trajectory of the same frames, with the reviews that start there."""
         self.boxes[rows], self.polygons[rows] = other.boxes[rows], other.polygons[rows]
         self.states[rows], self.confidence[rows] = other.states[rows], other.confidence[rows]
-        self.review += [review for review in other.review if first <= review.start <= last]
+        self.review += [review for review in other.review if rows[review.start - self.start]]

@@ -16,16 +16,14 @@ AGREED = 0.35
 """The overlap at which two passes are on the same object, and are averaged."""
 AGREEMENT = 2.0
 """What a full overlap adds to a frame's log odds. No overlap takes as much away."""
-LEAP = 30.0
+LEAP = 15.0
 """What it costs the path to change passes where they don't overlap."""
-SPREAD = 1.0
-FADE = 1.0
-SIZE_PRIOR = 0.1
+SIZE_PRIOR = 0.2
 """The share that a size takes from a steady change between the two boxes."""
 
 
 def closest(forward: Sightings, backward: Sightings) -> Sightings:
-    """The paper's join: the forward pass up to the frame where the two differ least, then the backward one."""
+    """The paper's join: forward up to the frame where the passes differ least, and backward after it."""
     differences = np.linalg.norm(forward.poses[:, :4] - backward.poses[:, :4], axis=1)
     meeting = min(int(differences.argmin()), len(differences) - 2)
     return _mixed(forward, backward, (np.arange(len(differences)) > meeting).astype(np.float64))
@@ -41,7 +39,7 @@ def best_of_both(forward: Sightings, backward: Sightings) -> Sightings:
     gains = np.maximum(np.stack([forward.support(), backward.support()], axis=1), 0)
     costs = LEAP * np.maximum(1 - agreement / 0.5, 0)[:, None, None] * (1 - np.eye(2))
     both = (agreement > AGREED) & forward.followed & backward.followed
-    joined = _mixed(forward, backward, np.where(both, 0.5 + FADE * (progress - 0.5), best_path(gains, costs)))
+    joined = _mixed(forward, backward, np.where(both, 0.5, best_path(gains, costs)))
     joined.odds[:] += AGREEMENT * np.where(both, agreement, -1.0 * (forward.followed & backward.followed))
     steady = first[2:4] * (last[2:4] / first[2:4]) ** progress[:, None]
     joined.poses[:, 2:4] *= (steady / joined.poses[:, 2:4]) ** SIZE_PRIOR
@@ -53,14 +51,14 @@ def _verified(sightings: Sightings, end: int, key: Doubles, progress: Doubles) -
     arrival = sightings.poses[end]
     if not sightings.followed[end] or overlap(arrival, key) < ARRIVED:
         return sightings
-    share, poses = SPREAD * progress[:, None], sightings.poses.copy()
+    share, poses = progress[:, None], sightings.poses.copy()
     poses[:, :2] += share * (key[:2] - arrival[:2]) / arrival[2:4] * poses[:, 2:4]
     poses[:, 2:4] *= (key[2:4] / arrival[2:4]) ** share
     return replace(sightings, poses=poses, odds=sightings.odds + VERIFIED)
 
 
 def _mixed(forward: Sightings, backward: Sightings, shares: Doubles) -> Sightings:
-    """`shares` is the backward pass's part in each frame. Each key frame comes from the pass that starts there."""
+    """`shares` is the backward pass's part in each frame. A key frame comes from the pass that it starts."""
     shares = np.concatenate([[0], shares[1:-1], [1]])
     late = shares > 0.5
     return Sightings(

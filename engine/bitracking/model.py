@@ -15,7 +15,7 @@ _OFFSPRING_PER_KEY = 10
 _VARIABLE_ATOMS = 5
 _SELECTED_ATOMS = 10
 _MOST_OUTLYING = 0.3
-"""A result is occluded or wrong if the object atoms leave more than this share of its energy."""
+"""A result is occluded or wrong if the noise atoms carry more than this share of its values."""
 
 
 class KeyFrameAppearance(Appearance):
@@ -59,7 +59,8 @@ class KeyFrameAppearance(Appearance):
         verdict = self._verdict(results, self._dictionary.sketch(results))
         self._usage = 0.8 * self._usage + verdict.codes[:, :_VARIABLE_ATOMS].sum(axis=0)
         best = int(np.argmin(verdict.errors))
-        if verdict.errors[best] < _MOST_OUTLYING:
+        residual = results[best] - verdict.codes[best] @ self._dictionary.atoms
+        if np.mean(np.abs(residual) > self._settings.coding.threshold) < _MOST_OUTLYING:
             keep = np.float32(self._settings.forgetting ** len(results))
             self._stable = keep * self._stable + (1 - keep) * results[best]
             idle = np.argmin(self._usage)

@@ -1,8 +1,7 @@
 """Histograms of oriented gradients: the shape of a patch, whatever its brightness."""
 
-import math
-
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, kernel
 from engine.features.patches import CELL, Levels, Patches
@@ -10,6 +9,9 @@ from engine.features.patches import CELL, Levels, Patches
 BINS = 12
 """Orientations over the full circle."""
 
+_STRIDE = 16
+"""A histogram's length while it is counted: one bin more to wrap around, rounded up to whole vectors."""
+_TENT = (1 - np.abs(np.arange(2 * CELL) + 0.5 - CELL) / CELL).astype(np.float32)
 _CLIP = np.float32(0.4)
 _NOISE = np.float32(30.0**2)
 """Gradient energy below which a cell is flat, so that compression noise is not normalised into texture."""
@@ -17,9 +19,15 @@ _NOISE = np.float32(30.0**2)
 
 @kernel("void(u1[::1], u1[::1], u1[::1], f4[::1], u4[::1], f4[::1], f4[::1])")
 def _orient_row(
-    above: Levels, row: Levels, below: Levels, dx: Floats, bins: Floats, first: Floats, second: Floats
+    above: Levels,
+    row: Levels,
+    below: Levels,
+    dx: Floats,
+    slots: NDArray[np.uint32],
+    first: Floats,
+    second: Floats,
 ) -> None:
-    """Split each pixel's gradient between orientation `bins[x]` and the next one."""
+    """Split each pixel's gradient between the bin at `slots[x]` of a strip and the next one."""
     width = len(row)
     dx[0], dx[width - 1] = np.float32(row[1]) - row[0], np.float32(row[width - 1]) - row[width - 2]
     for x in range(width - 2):
@@ -34,27 +42,27 @@ def _orient_row(
         position = min(angle * np.float32(BINS / 4), np.float32(BINS - 1e-3))
         lower = np.int32(position)
         magnitude = np.sqrt(gx * gx + gy * gy)
-        bins[x] = lower
+        slots[x] = (x + CELL // 2) * _STRIDE + lower
         second[x] = magnitude * (position - np.float32(lower))
         first[x] = magnitude - second[x]
 
 
 @kernel("void(f4[:, ::1], f4[:, :, ::1])")
 def _normalise(cells: Floats, out: Floats) -> None:
-    """Divide each cell by the gradient energy around it and clip it. `cells` has a border of one cell."""
+    """Divide each cell by the gradient energy around it and clip it."""
     _, rows, columns = out.shape
-    half, stride = BINS // 2, BINS + 1
+    half = BINS // 2
     energy = np.empty((rows + 2, columns + 2), np.float32)
     for y in range(rows):
         for x in range(columns):
-            cell = (x + 1) * stride
-            cells[y + 1, cell] += cells[y + 1, cell + BINS]
+            cell = x * _STRIDE
+            cells[y, cell] += cells[y, cell + BINS]
             total = np.float32(0)
             for b in range(half):
-                total += (cells[y + 1, cell + b] + cells[y + 1, cell + b + half]) ** 2
+                total += (cells[y, cell + b] + cells[y, cell + b + half]) ** 2
             energy[y + 1, x + 1] = total
             for b in range(BINS):
-                out[b, y, x] = cells[y + 1, cell + b]
+                out[b, y, x] = cells[y, cell + b]
         energy[y + 1, 0], energy[y + 1, columns + 1] = energy[y + 1, 1], energy[y + 1, columns]
     for x in range(columns + 2):
         energy[0, x], energy[rows + 1, x] = energy[1, x], energy[rows, x]
@@ -77,37 +85,44 @@ def _normalise(cells: Floats, out: Floats) -> None:
 
 @kernel("f4[:, :, :, ::1](u1[:, :, ::1])")
 def _histograms(luma: Levels) -> Floats:
+    """Each pixel is shared between the two nearest cells on either axis: first down, then across."""
     count, height, width = luma.shape
-    rows, columns, stride = height // CELL, width // CELL, BINS + 1
+    rows, columns = height // CELL, width // CELL
     out = np.empty((count, BINS, rows, columns), np.float32)
-    cells = np.empty((rows + 2, (columns + 2) * stride), np.float32)
-    line = np.empty((columns + 2) * stride, np.float32)
+    cells = np.empty((rows, columns * _STRIDE), np.float32)
+    strips = np.empty((2, (width + CELL) * _STRIDE), np.float32)
     dx, first, second = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    bins = np.empty(width, np.uint32)
-    # Each pixel is shared between the two nearest cells on either axis.
-    nearest, shares = np.empty(max(width, height), np.uint32), np.empty(max(width, height), np.float32)
-    for i in range(len(nearest)):
-        place = (i + 0.5) / CELL + 0.5
-        nearest[i], shares[i] = int(place), place - math.floor(place)
-    one, next_cell = np.uint64(1), np.uint64(stride)
+    slots, one = np.empty(width, np.uint32), np.uint64(1)
     for n in range(count):
-        cells[:] = 0
-        for y in range(height):
-            above, below = luma[n, max(y - 1, 0)], luma[n, min(y + 1, height - 1)]
-            _orient_row(above, luma[n, y], below, dx, bins, first, second)
-            line[:] = 0
-            for x in range(width):
-                at = np.uint64(nearest[x]) * next_cell + np.uint64(bins[x])
-                right_first, right_second = first[x] * shares[x], second[x] * shares[x]
-                line[at] += first[x] - right_first
-                line[at + one] += second[x] - right_second
-                line[at + next_cell] += right_first
-                line[at + next_cell + one] += right_second
-            upper, share = nearest[y], shares[y]
-            for i in range(len(line)):
-                cells[upper, i] += line[i] * (np.float32(1) - share)
-            for i in range(len(line)):
-                cells[upper + 1, i] += line[i] * share
+        strips[:] = 0
+        for row in range(-1, rows):
+            upper, lower = strips[(row + 1) % 2], strips[row % 2]
+            top = row * CELL + CELL // 2
+            for y in range(max(top, 0), min(top + CELL, height)):
+                _orient_row(
+                    luma[n, max(y - 1, 0)],
+                    luma[n, y],
+                    luma[n, min(y + 1, height - 1)],
+                    dx,
+                    slots,
+                    first,
+                    second,
+                )
+                share = np.float32((y - top + 0.5) / CELL)
+                rest = np.float32(1) - share
+                for x in range(width):
+                    slot, a, b = np.uint64(slots[x]), first[x], second[x]
+                    upper[slot] += rest * a
+                    upper[slot + one] += rest * b
+                    lower[slot] += share * a
+                    lower[slot + one] += share * b
+            for column in range(columns if row >= 0 else 0):
+                for k in range(_STRIDE):
+                    total = np.float32(0)
+                    for x in range(2 * CELL):
+                        total += _TENT[x] * upper[np.uint64((column * CELL + x) * _STRIDE + k)]
+                    cells[row, np.uint64(column * _STRIDE + k)] = total
+            upper[:] = 0
         _normalise(cells, out[n])
     return out
 

@@ -28,21 +28,34 @@ def grid_for(pose: Doubles, cells: int) -> Grid:
     return round(side * stretch), round(side / stretch)
 
 
-@kernel("f4[:, :, ::1](f8[:, ::1], f8, i8, i8)")
-def _coordinates(poses: Doubles, zoom: float, rows: int, columns: int) -> Floats:
-    """(2, poses * rows, columns): the x and y in the plane of each patch pixel."""
-    out = np.empty((2, len(poses) * rows, columns), np.float32)
+@kernel("f8[:, :, ::1](f8[:, ::1], f8, i8, i8)")
+def _affines(poses: Doubles, zoom: float, rows: int, columns: int) -> Doubles:
+    """(poses, 2, 3): from a patch pixel's column and row to its x and y in the plane."""
+    out = np.empty((len(poses), 2, 3))
     for n in range(len(poses)):
         step_x, step_y = poses[n, 2] * zoom / columns, poses[n, 3] * zoom / rows
         cos, sin, skew = math.cos(poses[n, 4]), math.sin(poses[n, 4]), poses[n, 5]
         for axis in range(2):
-            across = step_x * (sin if axis else cos)
-            down = step_y * (skew * sin + cos if axis else skew * cos - sin)
-            corner = poses[n, axis] * zoom - 0.5 - across * (columns - 1) / 2 - down * (rows - 1) / 2
+            across = out[n, axis, 0] = step_x * (sin if axis else cos)
+            down = out[n, axis, 1] = step_y * (skew * sin + cos if axis else skew * cos - sin)
+            out[n, axis, 2] = poses[n, axis] * zoom - 0.5 - across * (columns - 1) / 2 - down * (rows - 1) / 2
+    return out
+
+
+@kernel("f4[:, :, ::1](f8[:, :, :], i8, i8)")
+def _coordinates(affines: Doubles, rows: int, columns: int) -> Floats:
+    """(2, poses, rows * columns): the x and y of each patch pixel."""
+    out = np.empty((2, len(affines), rows * columns), np.float32)
+    for n in range(len(affines)):
+        for axis in range(2):
+            step = np.float32(affines[n, axis, 0])
             for row in range(rows):
-                start, step = np.float32(corner + row * down), np.float32(across)
+                start, line = (
+                    np.float32(affines[n, axis, 2] + row * affines[n, axis, 1]),
+                    out[axis, n, row * columns :],
+                )
                 for column in range(columns):
-                    out[axis, n * rows + row, column] = start + np.float32(np.int32(column)) * step
+                    line[column] = start + np.float32(np.int32(column)) * step
     return out
 
 
@@ -56,22 +69,28 @@ def warp(plane: Levels, poses: Doubles, rows: int, columns: int, zoom: float = 1
 
     `zoom` is the plane's size against the frame's.
     """
-    if poses[0, 2] * poses[0, 3] * zoom**2 > 4 * rows * columns:
+    if abs(poses[0, 2]) * poses[0, 3] * zoom**2 > 4 * rows * columns:
         # Bilinear sampling skips pixels when it shrinks to under half, so sample more finely and average.
-        return halved(_remap(plane, _coordinates(poses, zoom, 2 * rows, 2 * columns)))
-    return _remap(plane, _coordinates(poses, zoom, rows, columns))
+        return halved(_sample(plane, _affines(poses, zoom, 2 * rows, 2 * columns), 2 * rows, 2 * columns))
+    return _sample(plane, _affines(poses, zoom, rows, columns), rows, columns)
 
 
-def _remap(plane: Levels, coordinates: Floats) -> Levels:
-    x, y = coordinates
+def _sample(plane: Levels, affines: Doubles, rows: int, columns: int) -> Levels:
     # OpenCV would copy a turned or mirrored view whole, so turn the coordinates instead.
     if abs(plane.strides[1]) > abs(plane.strides[0]):
-        plane, x, y = plane.T, y, x
-    if plane.strides[1] < 0:
-        plane, x = plane[:, ::-1], plane.shape[1] - 1 - x
-    if plane.strides[0] < 0:
-        plane, y = plane[::-1], plane.shape[0] - 1 - y
-    return np.asarray(cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8)
+        plane, affines = plane.T, affines[:, ::-1]
+    for axis in (0, 1):
+        if plane.strides[axis] < 0:
+            plane = np.flip(plane, axis)
+            affines[:, 1 - axis] = (0, 0, plane.shape[axis] - 1) - affines[:, 1 - axis]
+    # One large patch is three times as fast through warpAffine, and many small ones through one remap.
+    if len(affines) == 1:
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        patches = cv2.warpAffine(plane, affines[0], (columns, rows), None, flags, cv2.BORDER_REPLICATE)
+    else:
+        x, y = _coordinates(affines, rows, columns)
+        patches = cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return np.asarray(patches, np.uint8).reshape(-1, columns)
 
 
 class Patches:

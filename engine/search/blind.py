@@ -17,7 +17,7 @@ class BlindSearch:
         self._model, self._motion, self._rng = model, np.array(settings.motion), rng
         self._particles = np.tile(pose, (settings.particles, 1))
         beside = shifted(pose, pose[2:4] * np.array([[-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]]))
-        self._surroundings = 1.001 - model.likeness(model.describe(frame, beside)).mean()
+        self._surroundings = 1.001 - model.judge(frame, beside).likeness.mean()
 
     def step(self, frame: Frame) -> Sighting:
         count = len(self._particles)
@@ -29,5 +29,5 @@ class BlindSearch:
         self._particles = particles[self._rng.choice(count, count, p=weights / weights.sum())]
         self._model.learn(frame, particles[best], verdict.samples[best])
         # A result that is no more like the user's boxes than their surroundings were is probably wrong.
-        unlikeness = (1 - self._model.likeness(verdict.samples[best, None])[0]) / self._surroundings
+        unlikeness = (1 - verdict.likeness[best]) / self._surroundings
         return Sighting(particles[best], float(4 - 4 * unlikeness), np.zeros(2), followed=True)

@@ -8,12 +8,13 @@ import numpy as np
 
 from engine.arrays import Doubles
 
-BIAS = 6.2
-STRENGTH, STRENGTH_CHANGE = 2.1, 0.5
-CONTRAST, CONTRAST_CHANGE = 4.0, 1.4
-ERROR_CHANGE, LIKENESS = 2.8, 2.9
-DISTANCE = 2.3
-RATE = 0.03
+BIAS = 5.3
+STRENGTH, STRENGTH_CHANGE = 2.1, 1.35
+CONTRAST, CONTRAST_CHANGE = 4.7, 1.7
+ERROR_CHANGE, LIKENESS = 1.8, 2.9
+DISTANCE = 2.15
+FLOOR = 0.01
+RATE = 0.047
 """How fast the target's usual cues follow its latest."""
 
 
@@ -30,12 +31,12 @@ class Evidence:
     def odds(self, cues: Doubles, distances: Doubles) -> Doubles:
         """`distances` are from the expected place, in units of how far off that may be."""
         strength, contrast, error, likeness = cues.T
-        strength = np.log(np.maximum(strength, 0.01))
+        strength = np.log(np.maximum(strength, 0) + FLOOR)
         usual_strength, usual_contrast, usual_error, _ = self._usual.tolist()
         odds: Doubles = (
             BIAS
             + STRENGTH * strength
-            + STRENGTH_CHANGE * (strength - np.log(max(usual_strength, 0.01)))
+            + STRENGTH_CHANGE * (strength - np.log(max(usual_strength, 0) + FLOOR))
             + CONTRAST * contrast
             + CONTRAST_CHANGE * np.log((np.maximum(contrast, 0) + 0.05) / (max(usual_contrast, 0) + 0.05))
             - DISTANCE * np.log1p(distances**2)
@@ -43,6 +44,10 @@ class Evidence:
         if self._use_dictionary:
             odds += LIKENESS * (likeness - 0.75) - ERROR_CHANGE * (error - usual_error - 0.1)
         return odds
+
+    def clarity(self, cues: Doubles) -> float:
+        """The filter's strength as a share of its usual level, from 0 to 1."""
+        return float(min(max(cues[0], 0) / max(self._usual[0], FLOOR), 1))
 
     def learn(self, cues: Doubles, weight: float) -> None:
         self._seen += 1

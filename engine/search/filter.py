@@ -6,6 +6,8 @@ every other place in the window is a real negative example. The windows are summ
 matrix per frequency, so the cost does not grow with their number.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.arrays import Doubles, Floats, kernel
@@ -13,12 +15,14 @@ from engine.search.fourier import bump, correlate, transform
 
 LABEL_WIDTH = 0.9
 """Of the wanted peak, in cells."""
-RIDGE, EDGE_RIDGE = 0.0016, 0.007
+RIDGE, EDGE_RIDGE = 0.0016, 0.0025
+"""The penalty on the filter's middle, and what is added to it at the box's edge."""
 RATE = 0.066
 """The weight of a new window."""
-FIRST_SHARE = 0.08
-"""The share of the first window, which is the only one known to be right."""
+FIRST_SHARE = 0.27
+"""The lasting share of the first window, which is the only one known to be right."""
 MARGIN = 0.9
+"""Cells by which the filter may exceed the target."""
 FIRST_STEPS, STEPS = 20, 2
 
 
@@ -61,9 +65,12 @@ def _multiply(covariance: Floats, h: Floats) -> Floats:
 
 
 class CorrelationFilter:
-    """`first` is the spectrum of a window `period` cells wide, with a target of `size` cells at its centre."""
+    """Windows are spectra, `period` cells wide. The target covers `size` cells.
 
-    def __init__(self, first: Floats, period: int, size: Doubles) -> None:
+    `first` has the target at its centre, and so do `views`: distorted copies of it that count half as much.
+    """
+
+    def __init__(self, first: Floats, views: Sequence[Floats], period: int, size: Doubles) -> None:
         channels, _, frequencies = first.shape
         columns, rows = (2 * int((side + MARGIN) / 2) + 1 for side in size)
         self._period, self._first, self._updates = period, first, 0
@@ -77,6 +84,8 @@ class CorrelationFilter:
         self._target, self._spectrum = np.zeros_like(first), np.zeros_like(first)
         self._taps = np.zeros((channels, rows, columns), np.float32)
         self._add(first, 0, 0, 1)
+        for place, view in enumerate(views):
+            self._add(view, 0, 0, 1 / (place + 3))
         self._solve(FIRST_STEPS)
 
     def respond(self, window: Floats) -> Floats:
@@ -86,7 +95,7 @@ class CorrelationFilter:
     def learn(self, window: Floats, x: float, y: float, weight: float) -> None:
         """Take a window whose target is (x, y) cells from its centre."""
         self._updates += 1
-        self._add(window, x, y, weight * max(RATE, 1 / (self._updates + 3)))
+        self._add(window, x, y, weight * max(RATE, 1 / (self._updates + 7)))
         if self._updates % 5 == 0:
             self._add(self._first, 0, 0, 5 * RATE * FIRST_SHARE)
         self._solve(STEPS)

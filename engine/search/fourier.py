@@ -12,7 +12,7 @@ from engine.arrays import Doubles, Floats, kernel
 
 
 class Transform:
-    """Between spectra of an odd `period` and values on a centred grid of `rows` by `columns`, `step` apart."""
+    """Between spectra of an odd `period` and a centred grid of `rows` by `columns` values, `step` apart."""
 
     def __init__(self, period: int, rows: int, columns: int, step: float) -> None:
         self._rows, self._columns = rows, columns
@@ -27,6 +27,10 @@ class Transform:
         mirrored = np.tile(np.where(horizontal == 0, 1, 2), 2) / period**2
         self._down_inverse = np.ascontiguousarray(self._down.T)
         self._across_inverse = np.ascontiguousarray((self._across * mirrored).T, np.float32)
+
+    def __deepcopy__(self, _: object) -> "Transform":
+        """It never changes, so copies of a tracker share it."""
+        return self
 
     def forward(self, values: Floats) -> Floats:
         channels = len(values)
@@ -71,6 +75,12 @@ def correlate(template: Floats, signal: Floats) -> Floats:
     return out
 
 
+@kernel("f8(f8, f8)")
+def _vertex(drop_before: float, drop_after: float) -> float:
+    """Where a parabola through a peak and its neighbours tops out. Rounding must not carry it past them."""
+    return min(max((drop_before - drop_after) / max(2 * (drop_before + drop_after), 1e-12), -0.5), 0.5)
+
+
 @kernel("f8[:, ::1](f4[:, ::1], i8)")
 def peaks(values: Floats, count: int) -> Doubles:
     """Up to `count` rows of x, y (from the centre, between samples) and height, highest first.
@@ -95,7 +105,7 @@ def peaks(values: Floats, count: int) -> Doubles:
                 for i in range(3):
                     out[place, i] = out[place - 1, i]
                 place -= 1
-            out[place, 0] = x - (columns - 1) / 2 + (right - left) / (4 * value - 2 * (left + right) + 1e-12)
-            out[place, 1] = y - (rows - 1) / 2 + (down - up) / (4 * value - 2 * (up + down) + 1e-12)
+            out[place, 0] = x - (columns - 1) / 2 + _vertex(value - left, value - right)
+            out[place, 1] = y - (rows - 1) / 2 + _vertex(value - up, value - down)
             out[place, 2] = value
     return out[: max(found, 1)]

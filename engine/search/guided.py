@@ -1,136 +1,106 @@
-"""The tuned search: particles come from a response map, and the dictionary judges and refines them."""
+"""The tuned tracker: follow the target, notice when it is in doubt, and find it again.
 
+A weak match may be a changed target, which must be learned, or something else, which must not. The tracker
+does not guess. It follows the match and keeps a copy of itself from before the doubt. The copy either
+recognises what is being followed, or finds the target elsewhere and takes over.
+"""
+
+import copy
 import math
-from dataclasses import dataclass
 
-import numpy as np
-
-from engine.appearance import Appearance, Verdict
+from engine.appearance import Appearance
 from engine.arrays import Doubles
-from engine.geometry import moved
+from engine.geometry import overlap
 from engine.presets import Settings
 from engine.search.camera import Camera
-from engine.search.evidence import Evidence
-from engine.search.response import ResponseMap, Window
-from engine.search.scan import Scan
+from engine.search.hypothesis import Candidate, Hypothesis
 from engine.sweep import Sighting
 from engine.video import Frame
 
-LEARN, SEARCH, FOLLOW = -0.3, -0.5, -1.4
-"""Log odds below which the tracker stops learning, searches elsewhere too, and coasts."""
-JUMP = 1.0
+DOUBT, SEARCH, FOLLOW = 1.0, 0.0, -1.6
+"""Log odds below which the tracker keeps a copy, searches elsewhere too, and coasts."""
+JUMP = 1.6
 """How much better a particle from another window must be."""
 WINDOWS = 2
-"""Further windows searched in a frame while the target is in doubt."""
-SPREAD, SPREAD_GROWTH = 0.7, 0.065
-"""How far off the expected place may be, in target sizes, and what each missed frame adds."""
-AGILITY, COASTING = 0.53, 0.95
-"""The share of the velocity that a new step replaces, and the share kept over a missed frame."""
-GAINS = (0.42, 0.42, 0.65, 0.23, 0.27, 0.27)
-"""For each of the six parameters, the share taken of the step that the dictionary asks for."""
-FLATNESS = 0.03
-"""Added to the error's curvature, so that a shallow minimum moves the pose little."""
-UPRIGHT = 0.02
-"""The share of its rotation and skew that a pose gives up in each frame."""
-PROBED = ([0, 1, 2, 3, 4, 5],)
-"""The parameters that are refined, in successive frames."""
-
-_SMALLEST = 4.0
+"""Further windows searched in a frame."""
+CONFIRM, OVERRULE, MARGIN = 2.5, 1.0, 2.0
+"""The copy's log odds that end the doubt, those that it needs to take over, and its lead in that case."""
+PROBATION = 60
+"""Frames followed after which the copy is too old to ask."""
+VOUCH = 0.0
+"""What the copy gives this much is never taken back."""
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    """The best particle of a window."""
+class _Reserve:
+    """The hypothesis as it was before the doubt. It learns nothing, and coasts."""
 
-    window: Window
-    verdict: Verdict
-    index: int
-    cues: Doubles
-    odds: float
+    def __init__(self, hypothesis: Hypothesis) -> None:
+        self.hypothesis = copy.deepcopy(hypothesis)
+        self.hypothesis.motion.coast()
+        self.age = self.unvouched = 0
+        self.followed = 0
+        """Frames that the other hypothesis has followed since."""
+        self.opinion = -math.inf
+        """Its latest log odds for what the other hypothesis follows."""
+
+    def challenge(self, frame: Frame, followed: Doubles | None) -> Candidate | None:
+        """Spend one window, on the followed pose or elsewhere. Returns a clearly better place, if any."""
+        if followed is not None and self.followed % 3 == 1:
+            found = [self.hypothesis.look(frame, followed)]
+        elif self.age % 3 == 0:
+            found = [self.hypothesis.look(frame, self.hypothesis.motion.expected)]
+        else:
+            found = self.hypothesis.search(frame, 1)
+        for candidate in found:
+            if followed is not None and overlap(candidate.pose, followed) > 0.2:
+                self.opinion = candidate.odds
+                if self.opinion > VOUCH:
+                    self.unvouched = 0
+            elif candidate.odds > max(OVERRULE, self.opinion + MARGIN):
+                return candidate
+        return None
 
 
 class GuidedSearch:
     def __init__(self, frame: Frame, pose: Doubles, model: Appearance, settings: Settings) -> None:
-        self._model, self._settings, self._pose = model, settings, pose
-        self._response = ResponseMap(frame, pose)
-        self._camera = Camera(frame)
-        contrast = self._response.look(frame, pose, 1).contrasts[0]
-        self._evidence = Evidence(float(contrast), settings.use_dictionary)
-        self._frame_size = np.array(frame.y.shape[::-1], np.float64)
-        self._limits = np.minimum(pose[2:4], _SMALLEST), np.maximum(pose[2:4], 1.5 * self._frame_size)
-        self._velocity, self._missed, self._steps = np.zeros(2), 0.0, 0
-        self._scan: Scan | None = None
+        self._current = Hypothesis(frame, pose, model, settings)
+        self._reserve: _Reserve | None = None
+        self._camera, self._redetect = Camera(frame), settings.redetect
 
     def step(self, frame: Frame) -> Sighting:
-        self._steps += 1
         shift = self._camera.shift(frame)
-        expected = self._pose.copy()
-        expected[:2] = np.minimum(np.maximum(expected[:2] + shift + self._velocity, 0), self._frame_size)
-        size = math.sqrt(expected[2] * expected[3])
-        spread = size * (SPREAD + SPREAD_GROWTH * self._missed)
-        probes = self._probes(expected)
-        best = near = self._best(frame, expected, expected, spread, probes)
-        if near.odds < SEARCH and self._settings.redetect:
-            self._scan = self._scan or Scan(frame, expected, self._response)
-            for centre in self._scan.windows(frame, expected, spread + size, WINDOWS):
-                other = self._best(frame, centre, expected, spread, probes[:0])
-                if other.odds > max(best.odds, FOLLOW) + JUMP:
-                    best = other
-        else:
-            self._scan = None
+        self._current.motion.predict(shift)
+        best, retracted = self._best(frame), 0
+        if reserve := self._reserve:
+            reserve.hypothesis.motion.predict(shift)
+            reserve.age += 1
+            reserve.unvouched += 1
+            reserve.followed += best.odds >= FOLLOW
+            rival = reserve.followed and reserve.challenge(frame, best.pose if best.odds >= FOLLOW else None)
+            if rival:
+                self._current, self._reserve, best, retracted = (
+                    reserve.hypothesis,
+                    None,
+                    rival,
+                    reserve.unvouched,
+                )
+            elif reserve.opinion > CONFIRM or reserve.followed > PROBATION:
+                self._reserve = None
+            else:
+                reserve.hypothesis.motion.coast()
+        if self._reserve is None and self._redetect and best.odds < DOUBT:
+            self._reserve = _Reserve(self._current)
         if best.odds < FOLLOW:
-            self._pose, self._velocity, self._missed = expected, COASTING * self._velocity, self._missed + 1
-            return Sighting(expected, best.odds, shift, followed=False)
+            self._current.motion.coast()
+            return Sighting(self._current.motion.expected, best.odds, shift, False, retracted)
+        return Sighting(self._current.follow(frame, best), best.odds, shift, True, retracted)
 
-        trust = 1 / (1 + math.exp(2 * (LEARN - best.odds)))
-        pose = best.window.poses[best.index]
-        step = self._response.pull(best.window, pose)
-        if best is near and best.index == 0 and len(probes):
-            step += _descent(best.verdict, probes)
-        step *= trust
-        step[4:] -= UPRIGHT * np.sin(pose[4:])
-        pose = moved(pose, step)
-        pose[2:4] = np.minimum(np.maximum(pose[2:4], self._limits[0]), self._limits[1])
-        self._learn(frame, best, pose, trust)
-        if math.dist(pose[:2], expected[:2]) < 1.5 * size:
-            self._velocity += (
-                AGILITY * (pose[:2] - self._pose[:2] - shift - self._velocity) / (1 + self._missed)
-            )
-        self._pose, self._missed = pose, (self._missed + 1) * (1 - trust)
-        return Sighting(pose, best.odds, shift, followed=True)
-
-    def _probes(self, pose: Doubles) -> Doubles:
-        """One step for each parameter that is refined in this frame."""
-        lengths = np.array(self._settings.motion) * self._settings.use_dictionary
-        lengths[:2] *= pose[2:4] / 64
-        return np.diag(lengths)[[axis for axis in PROBED[self._steps % len(PROBED)] if lengths[axis] > 0]]
-
-    def _best(
-        self, frame: Frame, centre: Doubles, expected: Doubles, spread: float, probes: Doubles
-    ) -> _Candidate:
-        """Judge a window's peaks, and in the same batch the highest one moved either way by each probe."""
-        window = self._response.look(frame, centre, self._settings.particles)
-        count = len(window.poses)
-        nudged = moved(window.poses[0], np.concatenate([probes, -probes]))
-        verdict = self._model.judge(frame, np.concatenate([window.poses, nudged]))
-        likeness = self._model.likeness(verdict.samples[:count])
-        cues = np.array([window.strengths, window.contrasts, verdict.errors[:count], likeness], np.float64).T
-        offsets = window.poses[:, :2] - expected[:2]
-        odds = self._evidence.odds(cues, np.hypot(offsets[:, 0], offsets[:, 1]) / spread)
-        index = int(odds.argmax())
-        return _Candidate(window, verdict, index, cues[index], float(odds[index]))
-
-    def _learn(self, frame: Frame, best: _Candidate, pose: Doubles, trust: float) -> None:
-        if trust > 0.1:
-            self._response.learn(best.window, pose, trust)
-            self._evidence.learn(best.cues, trust)
-        if trust > 0.5:
-            self._model.learn(frame, pose, best.verdict.samples[best.index])
-
-
-def _descent(verdict: Verdict, probes: Doubles) -> Doubles:
-    """A damped Newton step on the dictionary's error, from the highest peak along each probe."""
-    ahead, behind = verdict.errors[-2 * len(probes) :].reshape(2, -1)
-    curvature = np.maximum(ahead + behind - 2 * verdict.errors[0], 0) + FLATNESS
-    shares = np.minimum(np.maximum((behind - ahead) / (2 * curvature), -1), 1)
-    return np.asarray(shares @ probes * GAINS)
+    def _best(self, frame: Frame) -> Candidate:
+        best = self._current.look(frame, self._current.motion.expected, refine=True)
+        if best.odds >= SEARCH or not self._redetect:
+            self._current.stop_searching()
+            return best
+        for other in self._current.search(frame, WINDOWS):
+            if other.odds > max(best.odds, FOLLOW) + JUMP:
+                best = other
+        return best

@@ -1,4 +1,4 @@
-"""Which colours belong to the target and which to its surroundings. Unlike a template, it survives any pose."""
+"""Which colours are the target's and which its surroundings'. Unlike a template, this survives any pose."""
 
 import math
 
@@ -10,8 +10,10 @@ from engine.features.patches import Levels
 
 Bins = NDArray[np.uint16]
 
-TARGET_RATE, SURROUND_RATE = 0.016, 0.06
-FIRST_SHARE = 0.11
+TARGET_RATE, SURROUND_RATE = 0.019, 0.09
+"""The weight of a new frame in either histogram."""
+FIRST_SHARE = 0.1
+"""The lasting share of the first frame in the target's."""
 SURROUND_ODDS = 1.6
 """How much likelier a pixel is to be surroundings, before its colour is known."""
 
@@ -64,31 +66,6 @@ def _count(bins: Bins, centre: Doubles, radii: Doubles) -> Floats:
             # The floor keeps a fading bin out of the denormal numbers, which are slow.
             histogram[k] = histogram[k] / total + np.float32(1e-9)
     return counts
-
-
-@kernel("f8[::1](f4[:, ::1], f8[::1], f8[::1])")
-def blob(likelihood: Floats, centre: Doubles, radii: Doubles) -> Doubles:
-    """The target-coloured blob around a box: x and y in radii, log size, and how well it stands out (0 to 1)."""
-    reach = 1.5
-    mass = inside = around = inside_count = around_count = 1e-6
-    sum_u = sum_v = sum_uu = sum_vv = 0.0
-    low, high = centre - reach * radii, centre + reach * radii + 2
-    for y in range(max(0, int(low[1])), min(likelihood.shape[0], int(high[1]))):
-        v = (y - centre[1]) / radii[1]
-        for x in range(max(0, int(low[0])), min(likelihood.shape[1], int(high[0]))):
-            u = (x - centre[0]) / radii[0]
-            outward, weight = max(abs(u), abs(v)), max(2.0 * likelihood[y, x] - 1, 0.0)
-            if outward > 1.15:
-                around, around_count = around + weight, around_count + 1
-            elif outward < 0.8:
-                inside, inside_count = inside + weight, inside_count + 1
-            weight *= min(1.0, max(0.0, (reach - outward) / 0.3))
-            mass, sum_u, sum_v = mass + weight, sum_u + weight * u, sum_v + weight * v
-            sum_uu, sum_vv = sum_uu + weight * u * u, sum_vv + weight * v * v
-    u, v = sum_u / mass, sum_v / mass
-    spread = max(sum_uu / mass - u * u, 1e-3) * max(sum_vv / mass - v * v, 1e-3)
-    inside, around = inside / inside_count, around / around_count
-    return np.array([u, v, math.log(spread) / 4, max(0.0, (inside - 2 * around) / (inside + 0.05))])
 
 
 class Palette:

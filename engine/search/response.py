@@ -12,19 +12,19 @@ from engine.features.patches import Levels, Patches
 from engine.geometry import shifted
 from engine.search.filter import CorrelationFilter
 from engine.search.fourier import peaks, transform
-from engine.search.palette import Bins, Palette, blob, colour_bins
+from engine.search.palette import Bins, Palette, colour_bins
 from engine.video import Frame
 
-WINDOW = 39
+WINDOW = 35
 """Side of the search window, in cells. Maps have two samples a cell."""
-TARGET = 9.3
+TARGET = 8.9
 """Side of a square target in the window, in cells."""
-LUMA, CHROMA, LIKELIHOOD = 0.11, 0.13, 0.33
+LUMA, CHROMA, LIKELIHOOD = 0.13, 0.2, 0.23
 """Weights of the filter's other channels, against HOG's."""
-COLOUR_SHARE = 0.3
+COLOUR_SHARE = 0.26
 """Weight of the mean colour likelihood under the box, against the filter's response."""
-CENTRE_PULL, SIZE_PULL = 0.065, 0.05
-"""The share of its distance from the colour blob that a pose makes up in a frame."""
+VIEWS = ((-1, 1, 0), (1, 1, 0.3), (1, 1, -0.3), (1.2, 1.2, 0), (0.83, 0.83, 0))
+"""Factors on width and height, and a turn: the first window mirrored, turned and scaled."""
 LEARN_EVERY = 3
 
 
@@ -74,7 +74,6 @@ class Window:
     pose: Doubles
     spectrum: Floats
     bins: Bins
-    likelihood: Floats
     poses: Doubles
     strengths: Floats
     """The filter's response: about 1 on the windows that it was fitted to."""
@@ -96,30 +95,21 @@ class ResponseMap:
         edge = np.sin(np.pi / 2 * np.minimum((1 - np.abs(np.linspace(-1, 1, WINDOW + 2)[1:-1])) / 0.3, 1))
         self._taper = np.outer(edge, edge).astype(np.float32).ravel()
         self._transform = transform(WINDOW, WINDOW, WINDOW, 1)
-        gradients, colours, bins = self._cut(frame, pose)
-        self.palette = Palette(bins, self._centre, self._cells)
-        likelihood = self.palette.likelihood(bins)
-        self._first_blob = blob(likelihood, self._centre, self._cells)
-        self._filter = CorrelationFilter(self._spectrum(gradients, colours, likelihood), WINDOW, self._cells)
+        self.palette = Palette(self._cut(frame, pose)[2], self._centre, self._cells)
+        views = [pose * (1, 1, width, height, 1, 1) + (0, 0, 0, 0, turn, 0) for width, height, turn in VIEWS]
+        first, *others = (self._features(frame, view)[0] for view in (pose, *views))
+        self._filter = CorrelationFilter(first, others, WINDOW, self._cells)
         self._lessons = 0
 
     def look(self, frame: Frame, pose: Doubles, count: int) -> Window:
         """Search around a pose for up to `count` peaks."""
-        gradients, colours, bins = self._cut(frame, pose)
-        likelihood = self.palette.likelihood(bins)
-        spectrum = self._spectrum(gradients, colours, likelihood)
+        spectrum, bins, likelihood = self._features(frame, pose)
         response = self._filter.respond(spectrum)
         inner, outer = cv2.blur(likelihood, self._inner), cv2.blur(likelihood, self._outer)
         found = peaks(response + COLOUR_SHARE * inner, count)[:, :2]
         x, y = (found + WINDOW).astype(np.intp).T
         poses = shifted(pose, found @ self._axes(pose))
-        return Window(pose, spectrum, bins, likelihood, poses, response[y, x], inner[y, x] - outer[y, x])
-
-    def pull(self, window: Window, pose: Doubles) -> Doubles:
-        """A step towards the blob of the target's colours, which holds on where the shape keeps changing."""
-        seen = blob(window.likelihood, self._centre + self._place(window, pose), self._cells)
-        x, y, size = np.minimum(np.maximum(seen[:3] - self._first_blob[:3], -0.3), 0.3) * seen[3]
-        return np.array([CENTRE_PULL * x * pose[2], CENTRE_PULL * y * pose[3], SIZE_PULL * size, 0, 0, 0])
+        return Window(pose, spectrum, bins, poses, response[y, x], inner[y, x] - outer[y, x])
 
     def learn(self, window: Window, pose: Doubles, weight: float) -> None:
         """Take the target's pose in a window, which is right with the chance `weight`."""
@@ -130,16 +120,19 @@ class ResponseMap:
         if self._lessons % LEARN_EVERY == 0 or self._lessons < 5:
             self._filter.learn(window.spectrum, place[0] / 2, place[1] / 2, weight)
 
-    def _cut(self, frame: Frame, pose: Doubles) -> tuple[Floats, Levels, Bins]:
+    def _cut(self, frame: Frame, pose: Doubles) -> tuple[Patches, Levels, Bins]:
         whole = pose[None].copy()
         whole[0, 2:4] *= self.zoom
         patches = Patches(frame, whole, (WINDOW, WINDOW))
         colours = patches.colours().reshape(3, 2 * WINDOW, 2 * WINDOW)
-        return hog(patches)[0], colours, colour_bins(colours)
+        return patches, colours, colour_bins(colours)
 
-    def _spectrum(self, gradients: Floats, colours: Levels, likelihood: Floats) -> Floats:
-        channels = _channels(gradients, colours, likelihood, self._taper, (LUMA, CHROMA, LIKELIHOOD))
-        return self._transform.forward(channels)
+    def _features(self, frame: Frame, pose: Doubles) -> tuple[Floats, Bins, Floats]:
+        """The spectrum of a window's channels, and its pixels' colour bins and likelihoods."""
+        patches, colours, bins = self._cut(frame, pose)
+        likelihood = self.palette.likelihood(bins)
+        channels = _channels(hog(patches)[0], colours, likelihood, self._taper, (LUMA, CHROMA, LIKELIHOOD))
+        return self._transform.forward(channels), bins, likelihood
 
     def _axes(self, pose: Doubles) -> Doubles:
         """Rows: one map sample across and one down, in the frame's pixels."""

@@ -1,4 +1,4 @@
-"""Where to look for a lost target: near its last place, at its colours, and where no window has been lately."""
+"""Where to look for a lost target: near its last place, at its colours, and where no window was lately."""
 
 import math
 
@@ -14,7 +14,8 @@ from engine.video import Frame
 
 RECOVERY = 0.05
 """How fast a place that was searched becomes worth searching again, per frame."""
-COLOUR_POWER = 2.0
+COLOUR_POWER = 2.7
+"""How strongly the colours count against the distance."""
 _MOST_PLACES = 96
 """Along either side of the frame."""
 
