@@ -36,8 +36,8 @@ _FORMULA = re.compile(r"'*[\s]*[=+\-@]|'*[\t\r]")
 _SPELLINGS = {
     "frame": "frame frames frameno framenumber frameid frameindex frameidx",
     "time": "time t seconds timestamp",
-    "object": "object objectid id track trackid target",
-    "label": "label class category",
+    "object": "object objectid objid id track trackid trackerid target targetid",
+    "label": "label class classname category",
     "x": "x left x1 xmin xtl",
     "y": "y top y1 ymin ytl",
     "width": "width w",
@@ -50,6 +50,8 @@ _SPELLINGS = {
 }
 _COLUMNS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _BOXES = (("x", "y", "width", "height"), ("x", "y", "right", "bottom"), ("cx", "cy", "width", "height"))
+_MAY_NAME_OBJECTS = re.compile(r"(?i:(?!file|frame|image|img)(.*[\W_])?(id|name))|.*[a-z]I[Dd]")
+"""Headers such as `fish id` or `cellID`. To ignore such a column could make one object of several."""
 _UNITS = {"", "-", "s", "sec", "seconds", "px", "pixels"}
 """What a row of units under the header may say, if its units are ours."""
 _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -120,9 +122,9 @@ class Header:
 
 
 def _column(cell: str) -> str | None:
-    """Our name for a column, whatever its case and punctuation, with or without its unit."""
+    """Our name for a column, whatever its case and punctuation, with or without its unit if that is ours."""
     name = re.sub(r"[(\[_ ](s|sec|seconds|px|pixels)[)\]]?$", "", cell.lower())
-    return _COLUMNS.get(re.sub(r"[\W_]", "", name))
+    return _COLUMNS.get(re.sub(r"[^\w%]|_", "", name))
 
 
 def read(table: Table, header: Header, index: VideoIndex) -> JobRequest:
@@ -148,6 +150,14 @@ class _Reader:
                 raise mistake(place, f"the columns {both} both give the {name}. Remove or rename one.")
         self._table, self._header, self._box_names = table, header, header.box
         self._last_box_column = max(header.columns[name] for name in header.box)
+        self._doubtful_columns = [
+            column
+            for column, cell in enumerate(header.cells)
+            if "object" not in header.columns
+            and _MAY_NAME_OBJECTS.fullmatch(cell)
+            and not (_column(cell) or cell.lower().startswith(_ATTRIBUTE))
+        ]
+        self._doubtful_cells: dict[tuple[str | None, int], str] = {}
         self._attributes = {
             cell[len(_ATTRIBUTE) :]: column
             for column, cell in enumerate(header.cells)
@@ -209,6 +219,10 @@ class _Reader:
         if row.get("object") == "":
             raise mistake(place, "the object's id is empty. Repeat it on every row.")
         draft = self.drafts.object(place, self._text(row.get("object", "")), self._text(row.get("label", "")))
+        for column in self._doubtful_columns:
+            if self._doubtful_cells.setdefault((draft.label, column), cells[column]) != cells[column]:
+                fix = "If it tells objects apart, rename it to object. If not, remove it."
+                raise mistake(place, f"the column {quote(self._header.cells[column])} changes here. {fix}")
         for name, column in self._attributes.items():
             value = self._text(cells[column])
             if value is not None and draft.attributes.setdefault(name, value) != value:

@@ -4,6 +4,7 @@ import io
 import numpy as np
 import pytest
 
+from service.errors import KeytrackError
 from tests.service.formats.examples import (
     STEADY,
     VARIABLE,
@@ -160,3 +161,21 @@ def test_the_rest_of_the_file_settles_what_a_comma_means(other, x):
 )
 def test_a_doubtful_file_is_refused_with_the_line_and_the_cause(content, message):
     assert message in refusal(content)
+
+
+@pytest.mark.parametrize("column", ["fish id", "cellID", "Name", "player_name"])
+def test_an_unknown_column_that_may_tell_objects_apart_is_not_ignored(column):
+    text = f"frame,{column},x,y,w,h\n0,a,1,2,30,40\n5,b,1,2,30,40\n"
+    with pytest.raises(KeytrackError, match=f"line 3: the column '{column}' changes"):
+        read(text.encode())
+    assert len(read(text.replace(",b,", ",a,").encode()).objects) == 1
+
+
+@pytest.mark.parametrize(("column", "objects"), [("tracker_id", 2), ("image_id", 1), ("valid", 1)])
+def test_columns_whose_meaning_is_plain(column, objects):
+    assert len(read(f"frame,{column},x,y,w,h\n0,a,1,2,30,40\n5,b,1,2,30,40\n".encode()).objects) == objects
+
+
+def test_percentages_are_not_read_as_pixels():
+    with pytest.raises(KeytrackError, match="line 1"):
+        read(b"frame,x (%),y (%),w (%),h (%)\n3,1,2,30,40\n")
