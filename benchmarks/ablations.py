@@ -1,5 +1,6 @@
 """What each part of the trackers earns, and the two papers' own experiments."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -37,13 +38,35 @@ def _modalities(**weights: float) -> Variant:
     return Variant(name, "one-box", "omrndl", "paper", {"modalities": weights})
 
 
-_WEIGHTS = (1, 0.5, 2)
+def _tuned(name: str, **changes: object) -> Variant:
+    return Variant(name, "one-box", "omrndl", "tuned", changes)
+
+
+_WEIGHTS = [(1, 1), (1, 2), (2, 1), (0.5, 2), (2, 0.5)]
+"""One pair from {0.5, 1, 2} for each ratio."""
+_BLIND_MOTION = {"x": 5, "y": 5, "scale": 0.01, "aspect": 0.005, "rotation": 0.002, "skew": 0.001}
 
 EXPERIMENTS: dict[str, list[Variant]] = {
+    "tuned": [
+        _tuned("as shipped"),
+        _tuned("HOG alone", modalities={"hog": 1}),
+        _tuned("colour alone", modalities={"colour": 1}),
+        _tuned("with intensity", modalities={"hog": 1, "colour": 0.26, "intensity": 1}),
+        _tuned("with LBP", modalities={"hog": 1, "colour": 0.26, "lbp": 0.26}),
+        _tuned("least squares for Huber", **{"coding.threshold": math.inf}),
+        _tuned("no dictionary learning", learning_rounds=0),
+        _tuned("no re-detection", redetect=False),
+        _tuned("no dictionary", use_dictionary=False),
+        _tuned("no response map", guided=False, particles=200, motion=_BLIND_MOTION),
+    ],
+    "key-frame-dictionary": [
+        Variant("bitracking", "key-frames", "bitracking", "tuned"),
+        Variant("OMRNDL both ways", "key-frames", "omrndl", "tuned", {"fusion": "best_path"}),
+    ],
     "modalities": [
         _modalities(intensity=1),
         _modalities(lbp=1),
-        *(_modalities(intensity=intensity, lbp=lbp) for intensity in _WEIGHTS for lbp in _WEIGHTS),
+        *(_modalities(intensity=intensity, lbp=lbp) for intensity, lbp in _WEIGHTS),
     ],
     "bitracking-dictionary": [
         Variant("constructed", "one-box", "bitracking", "paper"),

@@ -129,7 +129,7 @@ def _misfit(
 
 def huber_weights(residuals: Floats, threshold: float) -> Floats:
     """Eq 7: 1 within the threshold, and falling as one over the residual beyond it."""
-    return 1 / np.maximum(np.abs(residuals) / np.float32(threshold), 1)
+    return np.reciprocal(np.maximum(np.abs(residuals) / np.float32(threshold), 1))
 
 
 class Dictionary:

@@ -36,7 +36,7 @@ def box_of(poses: Doubles) -> Doubles:
 
 def corners_of(poses: Doubles) -> Doubles:
     """(..., 4, 2), clockwise from the pose's own top left."""
-    return poses[..., None, :2] + _UNIT_CORNERS @ _axes(poses)
+    return np.asarray(poses[..., None, :2] + _UNIT_CORNERS @ _axes(poses))
 
 
 def moved(poses: Doubles, steps: Doubles) -> Doubles:

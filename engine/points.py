@@ -12,8 +12,8 @@ from engine.settle import Sightings, calibrated, settle, visible
 from engine.spans import Span
 from engine.trajectory import State, Trajectory
 
-_SLIGHT_TURN = 0.01
-"""Rotation and skew below this move a corner by under 1% of the box, and give no polygon."""
+_SLIGHT_TURN = 0.035
+"""Rotation and skew under two degrees are within the trackers' noise, and give no polygon."""
 
 
 def fill(

@@ -25,8 +25,8 @@ def reviews(first: int, states: NDArray[np.uint8], confidence: Doubles, agreemen
         if not len(run) or (total[-1] < _LEAST_SEVERITY and (states[run] == State.TRACKED).all()):
             continue
         causes: dict[Reason, float] = {
-            "lost": np.count_nonzero(states[run] == State.LOST),
-            "interpolated": np.count_nonzero(states[run] == State.INTERPOLATED),
+            "lost": (states[run] == State.LOST).sum(),
+            "interpolated": (states[run] == State.INTERPOLATED).sum(),
             "passes_disagree": dissent[run][states[run] == State.TRACKED].sum(),
             "low_confidence": (1 - confidence[run])[states[run] == State.TRACKED].sum(),
         }

@@ -94,9 +94,9 @@ def settle(sightings: Sightings, seen: Flags) -> tuple[Doubles, NDArray[np.uint8
 
 
 def calibrated(odds: Doubles, states: NDArray[np.uint8]) -> Doubles:
-    """The chance that each frame's box is on the target. The frames around it have a say too."""
-    nearby = gaussian_filter1d(np.clip(odds, -6, 6), 4, mode="nearest")
-    return np.where(states == State.LOST, 0, expit(0.3 + 0.9 * nearby))
+    """The chance that each frame's box overlaps the target by half, as fitted on real clips."""
+    nearby = gaussian_filter1d(np.clip(odds, -6, 9), 5, mode="nearest")
+    return np.where(states == State.LOST, 0, expit(0.62 * nearby - 1.8 * (states == State.INTERPOLATED)))
 
 
 def _smoothed(values: Doubles, width: float) -> Doubles:

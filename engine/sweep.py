@@ -66,7 +66,7 @@ class Pass:
         return Sightings(self._poses[order], self._odds[order], self._followed[order], scene[order])
 
 
-def _merged(intervals: Iterable[Sequence[int]]) -> list[list[int]]:
+def _merged(intervals: Iterable[list[int]]) -> list[list[int]]:
     merged: list[list[int]] = []
     for first, last in sorted(intervals):
         if merged and first <= merged[-1][1] + 1:

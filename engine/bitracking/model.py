@@ -40,7 +40,8 @@ class KeyFrameAppearance(Appearance):
 
     def _breed(self, mothers: Floats, fathers: Floats, count: int) -> Floats:
         share = self._rng.random((count, 1), np.float32)
-        return share * self._rng.choice(mothers, count) + (1 - share) * self._rng.choice(fathers, count)
+        mothers, fathers = self._rng.choice(mothers, count), self._rng.choice(fathers, count)
+        return np.asarray(share * mothers + (1 - share) * fathers)
 
     def _select(self, results: Floats) -> Floats:
         """Step I: code recent results over all clean atoms, and keep the few that they use."""

@@ -14,6 +14,7 @@ CONTRAST, CONTRAST_CHANGE = 4.7, 1.7
 ERROR_CHANGE, LIKENESS = 1.8, 2.9
 DISTANCE = 2.15
 FLOOR = 0.01
+"""Added to a strength, so that its logarithm is finite."""
 RATE = 0.047
 """How fast the target's usual cues follow its latest."""
 

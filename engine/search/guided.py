@@ -19,6 +19,8 @@ from engine.video import Frame
 
 DOUBT, SEARCH, FOLLOW = 1.0, 0.0, -1.6
 """Log odds below which the tracker keeps a copy, searches elsewhere too, and coasts."""
+DROP = 4.0
+"""A fall this far below the recent log odds is cause for doubt too."""
 JUMP = 1.6
 """How much better a particle from another window must be."""
 WINDOWS = 2
@@ -37,17 +39,25 @@ class _Reserve:
     def __init__(self, hypothesis: Hypothesis) -> None:
         self.hypothesis = copy.deepcopy(hypothesis)
         self.hypothesis.motion.coast()
-        self.age = self.unvouched = 0
+        self._age = 0
+        self.unvouched = 0
+        """Frames before this one that it has not vouched for."""
         self.followed = 0
         """Frames that the other hypothesis has followed since."""
         self.opinion = -math.inf
         """Its latest log odds for what the other hypothesis follows."""
 
-    def challenge(self, frame: Frame, followed: Doubles | None) -> Candidate | None:
+    def challenge(self, frame: Frame, shift: Doubles, followed: Doubles | None) -> Candidate | None:
         """Spend one window, on the followed pose or elsewhere. Returns a clearly better place, if any."""
-        if followed is not None and self.followed % 3 == 1:
+        self.hypothesis.motion.predict(shift)
+        self._age, self.unvouched = self._age + 1, self.unvouched + 1
+        self.followed += followed is not None
+        if self.followed == 0:
+            # Until the other has learned something, the two would only repeat each other's search.
+            found = []
+        elif followed is not None and self.followed % 3 == 1:
             found = [self.hypothesis.look(frame, followed)]
-        elif self.age % 3 == 0:
+        elif self._age % 3 == 0:
             found = [self.hypothesis.look(frame, self.hypothesis.motion.expected)]
         else:
             found = self.hypothesis.search(frame, 1)
@@ -55,9 +65,10 @@ class _Reserve:
             if followed is not None and overlap(candidate.pose, followed) > 0.2:
                 self.opinion = candidate.odds
                 if self.opinion > VOUCH:
-                    self.unvouched = 0
+                    self.unvouched = -1
             elif candidate.odds > max(OVERRULE, self.opinion + MARGIN):
                 return candidate
+        self.hypothesis.motion.coast()
         return None
 
 
@@ -66,30 +77,24 @@ class GuidedSearch:
         self._current = Hypothesis(frame, pose, model, settings)
         self._reserve: _Reserve | None = None
         self._camera, self._redetect = Camera(frame), settings.redetect
+        self._usual = DOUBT
+        """The recent log odds, from frames without doubt."""
 
     def step(self, frame: Frame) -> Sighting:
         shift = self._camera.shift(frame)
         self._current.motion.predict(shift)
         best, retracted = self._best(frame), 0
         if reserve := self._reserve:
-            reserve.hypothesis.motion.predict(shift)
-            reserve.age += 1
-            reserve.unvouched += 1
-            reserve.followed += best.odds >= FOLLOW
-            rival = reserve.followed and reserve.challenge(frame, best.pose if best.odds >= FOLLOW else None)
+            rival = reserve.challenge(frame, shift, best.pose if best.odds >= FOLLOW else None)
             if rival:
-                self._current, self._reserve, best, retracted = (
-                    reserve.hypothesis,
-                    None,
-                    rival,
-                    reserve.unvouched,
-                )
-            elif reserve.opinion > CONFIRM or reserve.followed > PROBATION:
+                self._current, best, retracted = reserve.hypothesis, rival, reserve.unvouched
+            confirmed = reserve.opinion > max(CONFIRM, self._usual - DROP + 1)
+            if rival or confirmed or reserve.followed > PROBATION:
                 self._reserve = None
-            else:
-                reserve.hypothesis.motion.coast()
-        if self._reserve is None and self._redetect and best.odds < DOUBT:
+        if self._reserve is None and self._redetect and best.odds < max(DOUBT, self._usual - DROP):
             self._reserve = _Reserve(self._current)
+        if self._reserve is None:
+            self._usual += 0.2 * (best.odds - self._usual)
         if best.odds < FOLLOW:
             self._current.motion.coast()
             return Sighting(self._current.motion.expected, best.odds, shift, False, retracted)

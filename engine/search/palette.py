@@ -36,9 +36,10 @@ _OFFSETS = _bin_offsets()
 @kernel("u2[:, ::1](u1[:, :, ::1])")
 def colour_bins(colours: Levels) -> Bins:
     """The bin of each pixel of Y, U and V planes."""
-    out = np.empty(colours.shape[1:], np.uint16)
-    for y in range(out.shape[0]):
-        for x in range(out.shape[1]):
+    _, rows, columns = colours.shape
+    out = np.empty((rows, columns), np.uint16)
+    for y in range(rows):
+        for x in range(columns):
             out[y, x] = (
                 _OFFSETS[0, colours[0, y, x]] + _OFFSETS[1, colours[1, y, x]] + _OFFSETS[2, colours[2, y, x]]
             )

@@ -146,4 +146,5 @@ class ResponseMap:
         """Where a pose's centre lies in a window, in map samples from the window's centre."""
         (a, b), (c, d) = self._axes(window.pose).tolist()
         x, y = (pose[:2] - window.pose[:2]).tolist()
-        return np.array([x * d - y * c, y * a - x * b]) / (a * d - b * c)
+        area = a * d - b * c
+        return np.array([(x * d - y * c) / area, (y * a - x * b) / area])
