@@ -29,14 +29,14 @@ CONFIRM, OVERRULE, MARGIN = 2.5, 1.0, 2.0
 """The copy's log odds that end the doubt, those that it needs to take over, and its lead in that case."""
 PROBATION = 60
 """Frames followed after which the copy is too old to ask."""
-VOUCH = 0.0
-"""What the copy gives this much is never taken back."""
 
 
 class _Reserve:
     """The hypothesis as it was before the doubt. It learns nothing, and coasts."""
 
-    def __init__(self, hypothesis: Hypothesis) -> None:
+    def __init__(self, hypothesis: Hypothesis, bar: float) -> None:
+        self.bar = bar
+        """The log odds that started the doubt. A frame that it gives more is never taken back."""
         self.hypothesis = copy.deepcopy(hypothesis)
         self.hypothesis.motion.coast()
         self._age = 0
@@ -64,7 +64,7 @@ class _Reserve:
         for candidate in found:
             if followed is not None and overlap(candidate.pose, followed) > 0.2:
                 self.opinion = candidate.odds
-                if self.opinion > VOUCH:
+                if self.opinion > self.bar:
                     self.unvouched = -1
             elif candidate.odds > max(OVERRULE, self.opinion + MARGIN):
                 return candidate
@@ -88,11 +88,12 @@ class GuidedSearch:
             rival = reserve.challenge(frame, shift, best.pose if best.odds >= FOLLOW else None)
             if rival:
                 self._current, best, retracted = reserve.hypothesis, rival, reserve.unvouched
-            confirmed = reserve.opinion > max(CONFIRM, self._usual - DROP + 1)
+            confirmed = reserve.opinion > max(CONFIRM, reserve.bar + 1)
             if rival or confirmed or reserve.followed > PROBATION:
                 self._reserve = None
-        if self._reserve is None and self._redetect and best.odds < max(DOUBT, self._usual - DROP):
-            self._reserve = _Reserve(self._current)
+        bar = max(DOUBT, self._usual - DROP)
+        if self._reserve is None and self._redetect and best.odds < bar:
+            self._reserve = _Reserve(self._current, bar)
         if self._reserve is None:
             self._usual += 0.2 * (best.odds - self._usual)
         if best.odds < FOLLOW:

@@ -1,0 +1,100 @@
+"""The stage after tracking, on sightings made up for the purpose."""
+
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+
+from engine.bitracking.fusion import best_of_both, closest
+from engine.geometry import overlap, pose_of
+from engine.review import reviews
+from engine.settle import LONGEST_BRIDGE, Sightings, best_path, settle, visible
+from engine.trajectory import State
+
+
+def line(count):
+    return pose_of([(3.0 * n, 50, 20, 30) for n in range(count)])
+
+
+def sightings(poses, key, odds=4.0):
+    odds = np.full(len(poses), odds, float)
+    odds[key] = np.inf
+    return Sightings(poses.copy(), odds, np.ones(len(poses), bool), np.zeros((len(poses), 2)))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_best_path_is_the_best_of_all_paths(seed):
+    rng = np.random.default_rng(seed)
+    gains, costs = rng.normal(size=(5, 3)), rng.random((5, 3, 3))
+
+    def total(path):
+        return gains[range(5), path].sum() - sum(costs[n, a, b] for n, (a, b) in enumerate(pairwise(path), 1))
+
+    assert tuple(best_path(gains, costs)) == max(product(range(3), repeat=5), key=total)
+
+
+def test_one_weak_frame_does_not_lose_the_target_and_one_strong_frame_does_not_find_it():
+    seen = sightings(line(30), 0)
+    seen.odds[5], seen.odds[15:], seen.odds[22] = -1.5, -3, 1
+    assert visible(seen).tolist() == [True] * 15 + [False] * 15
+
+
+def test_short_gaps_are_bridged_and_long_or_open_ones_are_lost():
+    truth = line(LONGEST_BRIDGE + 60)
+    seen = sightings(truth, 0)
+    known = np.ones(len(truth), bool)
+    known[10:20] = known[30 : LONGEST_BRIDGE + 31] = known[-5:] = False
+    seen.poses[~known, 1] += 500
+    poses, states = settle(seen, known)
+    assert (states[known] == State.TRACKED).all()
+    assert np.flatnonzero(states == State.INTERPOLATED).tolist() == list(range(10, 20))
+    assert (states == State.LOST).sum() == LONGEST_BRIDGE + 1 + 5
+    np.testing.assert_allclose(poses[:30], truth[:30], atol=0.01)
+
+
+def test_a_bridge_moves_with_the_camera():
+    truth, known = line(40), np.ones(40, bool)
+    seen = sightings(truth, 0)
+    seen.scene[:, 1] = 40 * np.sin(np.arange(40) / 5)
+    truth[:, 1] += seen.scene[:, 1]
+    seen.poses[:, 1], known[10:30] = truth[:, 1], False
+    seen.poses[~known, 1] = 0
+    np.testing.assert_allclose(settle(seen, known)[0], truth, atol=0.2)
+
+
+@pytest.mark.parametrize("join", [closest, best_of_both])
+def test_passes_that_each_stray_late_are_joined_where_they_meet(join):
+    truth = line(60)
+    forward, backward = sightings(truth, 0), sightings(truth, -1)
+    forward.poses[40:, 1] += 80
+    backward.poses[:25, 1] -= 80
+    np.testing.assert_allclose(join(forward, backward).poses, truth)
+
+
+def test_a_pass_that_arrives_beats_a_surer_one_that_does_not():
+    truth = line(60)
+    forward, backward = sightings(truth, 0, odds=1.5), sightings(truth, -1, odds=6)
+    backward.poses[:-1, 1] += 80
+    np.testing.assert_allclose(best_of_both(forward, backward).poses, truth)
+
+
+def test_drift_that_shows_at_the_far_key_frame_is_taken_out():
+    truth = line(61)
+    forward, backward = sightings(truth, 0), sightings(truth, -1)
+    forward.poses[:, 1] += np.linspace(0, 8, 61)
+    backward.poses[:, 1] += np.linspace(8, 0, 61)
+    assert overlap(closest(forward, backward).poses, truth).min() < 0.8
+    assert overlap(best_of_both(forward, backward).poses, truth).min() > 0.93
+
+
+def test_reviews_name_the_span_its_cause_and_its_middle():
+    states, confidence, agreement = np.full(100, State.TRACKED, np.uint8), np.ones(100), np.ones(100)
+    states[10:31], confidence[10:31] = State.LOST, 0
+    agreement[50:61], confidence[80:87], confidence[95] = 0, 0.4, 0.7
+    found = reviews(1000, states, confidence, agreement)
+    assert [(each.start, each.end, each.frame, each.reason) for each in found] == [
+        (1010, 1030, 1020, "lost"),
+        (1050, 1060, 1055, "passes_disagree"),
+        (1080, 1086, 1083, "low_confidence"),
+    ]
+    assert found[0].severity > found[1].severity > found[2].severity
