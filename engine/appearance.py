@@ -86,9 +86,7 @@ class Appearance(ABC):
 
     def _verdict(self, samples: Floats, codes: Floats) -> Verdict:
         margins = codes @ self._signed_masses
-        own = codes.copy()
-        own[:, len(self._objects) :] = 0
-        errors = self._dictionary.losses(samples, own) * self._error_scale
+        errors = self._dictionary.losses(samples, codes, len(self._objects)) * self._error_scale
         log_weights = _SHARPNESS * margins if len(self._background) else -_ERROR_SHARPNESS * errors
         return Verdict(samples, codes, errors, (samples @ self._drawn.T).max(axis=1), log_weights)
 

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from engine.arrays import Doubles, Floats, kernel
 from engine.task import SolverName
 
+_MOST_ROUNDS = 200
 _RIDGE = 1e-5
 """Added to the Gram matrix's diagonal, in proportion: atoms may be copies or blends of each other."""
 
@@ -29,7 +30,8 @@ class Coding:
     solver: SolverName = "fast"
     tolerance: float = 1e-3
     """Stop when a round lowers the objective by less than this share."""
-    max_rounds: int = 200
+    max_rounds: int = _MOST_ROUNDS
+    """Of reweighting. With 0, the fast solver's codes are those of least squares."""
 
 
 @kernel("void(f4[:, ::1], i8[::1], i8, i8, f8[:, ::1])")
@@ -57,14 +59,20 @@ def _solve_in_place(factor: Doubles, size: int, values: Doubles) -> None:
             values[k] -= factor[i, k] * value
 
 
-@kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1])")
-def _active_set(gram: Floats, targets: Floats, codes: Floats) -> None:
-    """Minimise `v G v / 2 - target . v` over `v >= 0` for each row, starting from `codes`."""
+@kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], b1)")
+def _active_set(gram: Floats, targets: Floats, codes: Floats, chain: bool) -> None:
+    """Minimise `v G v / 2 - target . v` over `v >= 0` for each row.
+
+    It starts from `codes` or, with `chain`, from the answer for the row before.
+    """
     atoms = len(gram)
     active, factor = np.empty(atoms, np.int64), np.empty((atoms, atoms))
     free, slope = np.empty(atoms), np.empty(atoms, np.float32)
     for n in range(len(codes)):
         code, target, size, factored = codes[n], targets[n], 0, 0
+        if chain and n > 0:
+            for j in range(atoms):
+                code[j] = codes[n - 1, j]
         for j in range(atoms):
             if code[j] > 0:
                 active[size] = j
@@ -140,12 +148,12 @@ class Dictionary:
         self._weighted = atoms * weights
         self._gram = self._weighted @ atoms.T
         self._threshold = min(coding.threshold, 1e6)
-        self.masses: Floats = self._weighted.sum(axis=1)
+        self.masses: Floats = atoms @ weights
         """Each atom's weighted L1 norm."""
 
-    def losses(self, samples: Floats, codes: Floats) -> Floats:
-        """Each sample's Huber loss, without the sparsity term."""
-        return _misfit(samples, codes, self.atoms, self.weights, self._threshold)[1]
+    def losses(self, samples: Floats, codes: Floats, atoms: int | None = None) -> Floats:
+        """Each sample's Huber loss, without the sparsity term, when only the first `atoms` explain it."""
+        return _misfit(samples, codes, self.atoms[:atoms], self.weights, self._threshold)[1]
 
     def objective(self, samples: Floats, codes: Floats) -> float:
         return float(self.losses(samples, codes).sum() + self.coding.sparsity * codes.sum())
@@ -153,7 +161,8 @@ class Dictionary:
     def sketch(self, samples: Floats) -> Floats:
         """The exact codes under least squares: a close and much cheaper start for `encode`."""
         codes = np.zeros((len(samples), len(self.atoms)), np.float32)
-        _active_set(self._gram, samples @ self._weighted.T - np.float32(self.coding.sparsity), codes)
+        targets = np.subtract((self._weighted @ samples.T).T, np.float32(self.coding.sparsity), order="C")
+        _active_set(self._gram, targets, codes, True)
         return codes
 
     def encode(self, samples: Floats, sketch: Floats | None = None) -> Floats:
@@ -170,7 +179,7 @@ class Dictionary:
             if previous - current <= self.coding.tolerance * current:
                 break
             targets = codes @ self._gram + clipped @ self._weighted.T - np.float32(self.coding.sparsity)
-            _active_set(self._gram, targets, codes)
+            _active_set(self._gram, targets, codes, False)
             previous = current
         return codes
 
@@ -178,7 +187,7 @@ class Dictionary:
         """Table 1: Eq 13, with the sparsity in its denominator, and Eq 14 in turn."""
         codes = np.full((len(samples), len(self.atoms)), 1 / len(self.atoms), np.float32)
         trust, fitted, previous = np.ones_like(samples), codes @ self.atoms, math.inf
-        for _ in range(self.coding.max_rounds):
+        for _ in range(self.coding.max_rounds or _MOST_ROUNDS):
             gain = (trust * samples) @ self._weighted.T
             codes *= gain / ((trust * fitted) @ self._weighted.T + np.float32(self.coding.sparsity + 1e-12))
             # Denormal numbers would slow every later product a hundredfold.

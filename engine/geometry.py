@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Doubles
 
+_LOG_SIZES = np.array([[0, 0], [0, 0], [1, 1], [0.5, -0.5], [0, 0], [0, 0]])
 _UNIT_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
@@ -41,9 +42,8 @@ def corners_of(poses: Doubles) -> Doubles:
 
 def moved(poses: Doubles, steps: Doubles) -> Doubles:
     """Poses after steps in x, y, log scale, log aspect ratio, rotation and skew."""
-    result = np.add(poses, steps)
-    result[..., 2] = poses[..., 2] * np.exp(steps[..., 2] + steps[..., 3] / 2)
-    result[..., 3] = poses[..., 3] * np.exp(steps[..., 2] - steps[..., 3] / 2)
+    result: Doubles = poses + steps
+    result[..., 2:4] = poses[..., 2:4] * np.exp(steps @ _LOG_SIZES)
     return result
 
 

@@ -11,7 +11,7 @@ from engine.features import Descriptor
 from engine.presets import Settings
 from engine.video import Frame
 
-_OFFSPRING_PER_KEY = 10
+_OFFSPRING_PER_KEY = 5
 _VARIABLE_ATOMS = 5
 _SELECTED_ATOMS = 10
 _MOST_OUTLYING = 0.3
@@ -40,8 +40,8 @@ class KeyFrameAppearance(Appearance):
 
     def _breed(self, mothers: Floats, fathers: Floats, count: int) -> Floats:
         share = self._rng.random((count, 1), np.float32)
-        mothers, fathers = self._rng.choice(mothers, count), self._rng.choice(fathers, count)
-        return np.asarray(share * mothers + (1 - share) * fathers)
+        mothers, fathers = (pool[self._rng.integers(len(pool), size=count)] for pool in (mothers, fathers))
+        return np.asarray(fathers + share * (mothers - fathers))
 
     def _select(self, results: Floats) -> Floats:
         """Step I: code recent results over all clean atoms, and keep the few that they use."""

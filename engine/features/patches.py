@@ -75,6 +75,28 @@ def warp(plane: Levels, poses: Doubles, rows: int, columns: int, zoom: float = 1
     return _sample(plane, _affines(poses, zoom, rows, columns), rows, columns)
 
 
+def _with_margin(plane: Levels, affine: Doubles, rows: int, columns: int) -> Levels:
+    """The part of a plane under a patch, its edge repeated, and `affine` moved to match.
+
+    OpenCV warps four times as slowly beyond an edge. A patch that is inside, or sparse, keeps its plane.
+    """
+    (left, right), (top, bottom) = (
+        (
+            int(at + min(a * columns, 0) + min(b * rows, 0)) - 2,
+            int(at + max(a * columns, 0) + max(b * rows, 0)) + 3,
+        )
+        for a, b, at in affine.tolist()
+    )
+    height, width = plane.shape
+    margins = max(-top, 0), max(bottom - height, 0), max(-left, 0), max(right - width, 0)
+    overlaps = left < width and top < height and right > 0 and bottom > 0
+    if not (any(margins) and overlaps) or (right - left) * (bottom - top) > 8 * rows * columns:
+        return plane
+    affine[:, 2] -= left, top
+    inside = plane[max(top, 0) : bottom, max(left, 0) : right]
+    return np.asarray(cv2.copyMakeBorder(inside, *margins, cv2.BORDER_REPLICATE), np.uint8)
+
+
 def _sample(plane: Levels, affines: Doubles, rows: int, columns: int) -> Levels:
     # OpenCV would copy a turned or mirrored view whole, so turn the coordinates instead.
     if abs(plane.strides[1]) > abs(plane.strides[0]):
@@ -85,6 +107,7 @@ def _sample(plane: Levels, affines: Doubles, rows: int, columns: int) -> Levels:
             affines[:, 1 - axis] = (0, 0, plane.shape[axis] - 1) - affines[:, 1 - axis]
     # One large patch is three times as fast through warpAffine, and many small ones through one remap.
     if len(affines) == 1:
+        plane = _with_margin(plane, affines[0], rows, columns)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         patches = cv2.warpAffine(plane, affines[0], (columns, rows), None, flags, cv2.BORDER_REPLICATE)
     else:

@@ -4,9 +4,8 @@ It picks among particles, decides whether to learn or to search again, and becom
 The weights began as a logistic regression on real clips and were then tuned in the running tracker.
 """
 
-import numpy as np
-
-from engine.arrays import Doubles
+import math
+from typing import NamedTuple
 
 BIAS = 5.3
 STRENGTH, STRENGTH_CHANGE = 2.1, 1.35
@@ -19,37 +18,42 @@ RATE = 0.047
 """How fast the target's usual cues follow its latest."""
 
 
-class Evidence:
-    """Cues are rows of: the filter's strength, the colour contrast, the dictionary's error, and likeness.
+class Cues(NamedTuple):
+    """A particle's strength and contrast in its `Window`, and its error and likeness in its `Verdict`."""
 
-    Targets differ in how well they ever match, so three of these also count against their usual level.
-    """
+    strength: float
+    contrast: float
+    error: float
+    likeness: float
+
+
+class Evidence:
+    """Targets differ in how well they ever match, so three cues also count against their usual level."""
 
     def __init__(self, contrast: float, use_dictionary: bool) -> None:
-        self._usual = np.array([0.55, 0.9 * contrast, 0.15, 1.0])
+        self._usual = Cues(0.55, 0.9 * contrast, 0.15, 1.0)
         self._use_dictionary, self._seen = use_dictionary, 0
 
-    def odds(self, cues: Doubles, distances: Doubles) -> Doubles:
-        """`distances` are from the expected place, in units of how far off that may be."""
-        strength, contrast, error, likeness = cues.T
-        strength = np.log(np.maximum(strength, 0) + FLOOR)
-        usual_strength, usual_contrast, usual_error, _ = self._usual.tolist()
-        odds: Doubles = (
+    def odds(self, cues: Cues, distance: float) -> float:
+        """`distance` is from the expected place, in units of how far off that may be."""
+        usual, strength = self._usual, max(cues.strength, 0) + FLOOR
+        odds = (
             BIAS
-            + STRENGTH * strength
-            + STRENGTH_CHANGE * (strength - np.log(max(usual_strength, 0) + FLOOR))
-            + CONTRAST * contrast
-            + CONTRAST_CHANGE * np.log((np.maximum(contrast, 0) + 0.05) / (max(usual_contrast, 0) + 0.05))
-            - DISTANCE * np.log1p(distances**2)
+            + STRENGTH * math.log(strength)
+            + STRENGTH_CHANGE * math.log(strength / (max(usual.strength, 0) + FLOOR))
+            + CONTRAST * cues.contrast
+            + CONTRAST_CHANGE * math.log((max(cues.contrast, 0) + 0.05) / (max(usual.contrast, 0) + 0.05))
+            - DISTANCE * math.log1p(distance**2)
         )
         if self._use_dictionary:
-            odds += LIKENESS * (likeness - 0.75) - ERROR_CHANGE * (error - usual_error - 0.1)
+            odds += LIKENESS * (cues.likeness - 0.75) - ERROR_CHANGE * (cues.error - usual.error - 0.1)
         return odds
 
-    def clarity(self, cues: Doubles) -> float:
+    def clarity(self, cues: Cues) -> float:
         """The filter's strength as a share of its usual level, from 0 to 1."""
-        return float(min(max(cues[0], 0) / max(self._usual[0], FLOOR), 1))
+        return min(max(cues.strength, 0) / max(self._usual.strength, FLOOR), 1)
 
-    def learn(self, cues: Doubles, weight: float) -> None:
+    def learn(self, cues: Cues, weight: float) -> None:
         self._seen += 1
-        self._usual += weight * max(RATE, 1 / (self._seen + 3)) * (cues - self._usual)
+        rate = weight * max(RATE, 1 / (self._seen + 3))
+        self._usual = Cues(*(old + rate * (new - old) for old, new in zip(self._usual, cues, strict=True)))

@@ -17,50 +17,49 @@ LABEL_WIDTH = 0.9
 """Of the wanted peak, in cells."""
 RIDGE, EDGE_RIDGE = 0.0016, 0.0025
 """The penalty on the filter's middle, and what is added to it at the box's edge."""
-RATE = 0.066
+RATE = 0.085
 """The weight of a new window."""
 FIRST_SHARE = 0.27
 """The lasting share of the first window, which is the only one known to be right."""
 MARGIN = 0.9
 """Cells by which the filter may exceed the target."""
-FIRST_STEPS, STEPS = 20, 2
+FIRST_STEPS, STEPS = 12, 2
 
 
-@kernel("void(f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[:, ::1], f4)")
-def _blend(covariance: Floats, target: Floats, x: Floats, label: Floats, rate: float) -> None:
+@kernel("void(f4[:, :, ::1], i8, f4[:, :, ::1], i8, f4[:, :, ::1], i8, f4)")
+def _blend_product(sums: Floats, row: int, x: Floats, c: int, y: Floats, d: int, rate: float) -> None:
+    """Move a row of `sums` towards channel `c` of `x` times the conjugate of channel `d` of `y`."""
+    for k in range(x.shape[2]):
+        sums[0, row, k] += rate * (x[0, c, k] * y[0, d, k] + x[1, c, k] * y[1, d, k] - sums[0, row, k])
+    for k in range(x.shape[2]):
+        sums[1, row, k] += rate * (x[1, c, k] * y[0, d, k] - x[0, c, k] * y[1, d, k] - sums[1, row, k])
+
+
+@kernel("void(f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1], f4[:, :, ::1], f4)")
+def _blend(covariance: Floats, target: Floats, window: Floats, label: Floats, rate: float) -> None:
     """Mix one window into the normal equations. `covariance` holds the lower triangle, row by row."""
-    pair, keep, count = 0, np.float32(1) - rate, x.shape[2]
-    for c in range(len(x)):
-        for d in range(c + 2):
-            real, imaginary = (
-                (covariance[pair, 0], covariance[pair, 1]) if d <= c else (target[c, 0], target[c, 1])
-            )
-            other = x[d] if d <= c else label
-            for k in range(count):
-                real[k] = keep * real[k] + rate * (x[c, 0, k] * other[0, k] + x[c, 1, k] * other[1, k])
-            for k in range(count):
-                imaginary[k] = keep * imaginary[k] + rate * (
-                    x[c, 1, k] * other[0, k] - x[c, 0, k] * other[1, k]
-                )
-            pair += d <= c
+    for c in range(window.shape[1]):
+        _blend_product(target, c, window, c, label, 0, rate)
+        for d in range(c + 1):
+            _blend_product(covariance, c * (c + 1) // 2 + d, window, c, window, d, rate)
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1])")
 def _multiply(covariance: Floats, h: Floats) -> Floats:
-    out, pair, count = np.zeros_like(h), 0, h.shape[2]
-    for c in range(len(h)):
+    _, channels, count = h.shape
+    out = np.zeros_like(h)
+    for c in range(channels):
         for d in range(c + 1):
-            real, imaginary = covariance[pair, 0], covariance[pair, 1]
+            pair = c * (c + 1) // 2 + d
             for k in range(count):
-                out[c, 0, k] += real[k] * h[d, 0, k] - imaginary[k] * h[d, 1, k]
+                out[0, c, k] += covariance[0, pair, k] * h[0, d, k] - covariance[1, pair, k] * h[1, d, k]
             for k in range(count):
-                out[c, 1, k] += real[k] * h[d, 1, k] + imaginary[k] * h[d, 0, k]
+                out[1, c, k] += covariance[0, pair, k] * h[1, d, k] + covariance[1, pair, k] * h[0, d, k]
             if d < c:
                 for k in range(count):
-                    out[d, 0, k] += real[k] * h[c, 0, k] + imaginary[k] * h[c, 1, k]
+                    out[0, d, k] += covariance[0, pair, k] * h[0, c, k] + covariance[1, pair, k] * h[1, c, k]
                 for k in range(count):
-                    out[d, 1, k] += real[k] * h[c, 1, k] - imaginary[k] * h[c, 0, k]
-            pair += 1
+                    out[1, d, k] += covariance[0, pair, k] * h[1, c, k] - covariance[1, pair, k] * h[0, c, k]
     return out
 
 
@@ -71,7 +70,7 @@ class CorrelationFilter:
     """
 
     def __init__(self, first: Floats, views: Sequence[Floats], period: int, size: Doubles) -> None:
-        channels, _, frequencies = first.shape
+        _, channels, frequencies = first.shape
         columns, rows = (2 * int((side + MARGIN) / 2) + 1 for side in size)
         self._period, self._first, self._updates = period, first, 0
         self._support = transform(period, rows, columns, 1)
@@ -79,7 +78,8 @@ class CorrelationFilter:
         y, x = np.arange(rows)[:, None] - rows // 2, np.arange(columns) - columns // 2
         outward = (2 * x / size[0]) ** 2 + (2 * y / size[1]) ** 2
         self._ridge = ((RIDGE + EDGE_RIDGE * outward) * period**2).astype(np.float32)
-        self._covariance = np.zeros((channels * (channels + 1) // 2, 2, frequencies), np.float32)
+        self._typical_ridge = 1.7 * self._ridge.mean()
+        self._covariance = np.zeros((2, channels * (channels + 1) // 2, frequencies), np.float32)
         self._diagonal = np.cumsum(np.arange(1, channels + 1)) - 1
         self._target, self._spectrum = np.zeros_like(first), np.zeros_like(first)
         self._taps = np.zeros((channels, rows, columns), np.float32)
@@ -106,8 +106,8 @@ class CorrelationFilter:
     def _solve(self, steps: int) -> None:
         """Conjugate gradients from the last filter, preconditioned by each frequency's energy."""
         support = self._support
-        energy = self._covariance[self._diagonal, 0]
-        scale = 1 / (0.6 * energy + 0.4 * energy.mean(axis=0) + self._ridge.mean())[:, None]
+        energy = self._covariance[0, self._diagonal]
+        scale = 1 / (energy + energy.sum(axis=0) * (0.7 / len(energy)) + self._typical_ridge)
         residual = support.inverse(self._target - _multiply(self._covariance, self._spectrum))
         residual -= self._ridge * self._taps
         direction, previous = np.zeros_like(residual), np.float32(1)

@@ -1,9 +1,11 @@
 """Two-dimensional Fourier transforms as matrix products.
 
 Unlike an FFT, these skip the zeros around a small filter and can sample a response between its cells.
-A spectrum is (channels, 2, frequencies): real and imaginary parts of the half plane.
+A spectrum is (2, channels, frequencies): real and imaginary parts of the half plane.
 """
 
+import cmath
+import math
 from functools import cache
 
 import numpy as np
@@ -15,63 +17,59 @@ class Transform:
     """Between spectra of an odd `period` and a centred grid of `rows` by `columns` values, `step` apart."""
 
     def __init__(self, period: int, rows: int, columns: int, step: float) -> None:
-        self._rows, self._columns = rows, columns
-        vertical, horizontal = np.fft.fftfreq(period), np.fft.rfftfreq(period)
-        self._half = len(horizontal)
+        vertical, horizontal = np.fft.rfftfreq(period), np.fft.fftfreq(period)
         down = 2 * np.pi * np.outer(vertical, (np.arange(rows) - (rows - 1) / 2) * step)
         across = 2 * np.pi * np.outer((np.arange(columns) - (columns - 1) / 2) * step, horizontal)
-        cos, sin = np.cos(down), np.sin(down)
-        turns = np.stack([np.stack([cos, sin], axis=-1), np.stack([-sin, cos], axis=-1)])
-        self._down = turns.reshape(2 * period, 2 * rows).astype(np.float32)
-        self._across = np.concatenate([np.cos(across), -np.sin(across)], axis=1).astype(np.float32)
-        mirrored = np.tile(np.where(horizontal == 0, 1, 2), 2) / period**2
-        self._down_inverse = np.ascontiguousarray(self._down.T)
-        self._across_inverse = np.ascontiguousarray((self._across * mirrored).T, np.float32)
+        cos, sin = np.cos(across), np.sin(across)
+        self._period, self._columns = period, columns
+        self._down = np.stack([np.cos(down), -np.sin(down)], axis=1).reshape(-1, rows).astype(np.float32)
+        self._across = np.array([np.vstack([cos, sin]), np.vstack([-sin, cos])], np.float32)
+        mirrored = np.repeat(np.where(vertical == 0, 1, 2), 2) / period**2
+        self._down_inverse = np.ascontiguousarray(self._down.T * mirrored, np.float32)
+        self._across_inverse = np.ascontiguousarray(self._across.transpose(0, 2, 1))
 
     def __deepcopy__(self, _: object) -> "Transform":
         """It never changes, so copies of a tracker share it."""
         return self
 
     def forward(self, values: Floats) -> Floats:
-        channels = len(values)
-        halfway = values.reshape(-1, self._columns) @ self._across
-        return (self._down @ halfway.reshape(channels, -1, self._half)).reshape(channels, 2, -1)
+        halfway = (self._down @ values).reshape(-1, 2 * self._columns)
+        return (halfway @ self._across).reshape(2, len(values), -1)
 
     def inverse(self, spectrum: Floats) -> Floats:
-        channels = len(spectrum)
-        halfway = self._down_inverse @ spectrum.reshape(channels, -1, self._half)
-        values = halfway.reshape(-1, 2 * self._half) @ self._across_inverse
-        return values.reshape(channels, self._rows, self._columns)
+        parts = spectrum.reshape(2, -1, self._period) @ self._across_inverse
+        return self._down_inverse @ np.add(parts[0], parts[1]).reshape(spectrum.shape[1], -1, self._columns)
 
 
 transform = cache(Transform)
 
 
-@kernel("f4[:, ::1](i8, f8, f8, f8)")
+@kernel("f4[:, :, ::1](i8, f8, f8, f8)")
 def bump(period: int, width: float, x: float, y: float) -> Floats:
-    """(2, frequencies): the spectrum of a Gaussian of height about 1 at (x, y)."""
-    across = np.arange(period // 2 + 1) / period
-    row = np.exp(-2 * (np.pi * width * across) ** 2 - 2j * np.pi * x * across) * (2 * np.pi * width**2)
-    out = np.empty((2, period * len(row)), np.float32)
-    for i in range(period):
-        down = (i if 2 * i < period else i - period) / period
-        factor = np.exp(-2 * (np.pi * width * down) ** 2 - 2j * np.pi * y * down)
-        for j in range(len(row)):
+    """The one-channel spectrum of a Gaussian of height about 1 at (x, y)."""
+    row, out = np.empty(period, np.complex128), np.empty((2, 1, (period // 2 + 1) * period), np.float32)
+    for j in range(period):
+        across = math.pi * (j if 2 * j < period else j - period) / period
+        row[j] = cmath.exp(-2 * (width * across) ** 2 - 2j * x * across) * (2 * math.pi * width**2)
+    for i in range(period // 2 + 1):
+        down = math.pi * i / period
+        factor = cmath.exp(-2 * (width * down) ** 2 - 2j * y * down)
+        for j in range(period):
             value = factor * row[j]
-            out[0, i * len(row) + j], out[1, i * len(row) + j] = value.real, value.imag
+            out[0, 0, i * period + j], out[1, 0, i * period + j] = value.real, value.imag
     return out
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, ::1])")
 def correlate(template: Floats, signal: Floats) -> Floats:
     """The one-channel spectrum of the cross-correlation, summed over channels."""
-    channels, _, count = template.shape
-    out = np.zeros((1, 2, count), np.float32)
+    _, channels, count = template.shape
+    out = np.zeros((2, 1, count), np.float32)
     for c in range(channels):
         for k in range(count):
-            out[0, 0, k] += template[c, 0, k] * signal[c, 0, k] + template[c, 1, k] * signal[c, 1, k]
+            out[0, 0, k] += template[0, c, k] * signal[0, c, k] + template[1, c, k] * signal[1, c, k]
         for k in range(count):
-            out[0, 1, k] += template[c, 0, k] * signal[c, 1, k] - template[c, 1, k] * signal[c, 0, k]
+            out[1, 0, k] += template[0, c, k] * signal[1, c, k] - template[1, c, k] * signal[0, c, k]
     return out
 
 

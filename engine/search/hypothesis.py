@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.appearance import Appearance, Verdict
-from engine.arrays import Doubles, Floats
+from engine.appearance import Appearance
+from engine.arrays import Doubles, Floats, kernel
 from engine.geometry import moved
 from engine.presets import Settings
-from engine.search.evidence import Evidence
+from engine.search.evidence import Cues, Evidence
 from engine.search.motion import Motion
 from engine.search.response import ResponseMap, Window
 from engine.search.scan import Scan
@@ -35,6 +35,20 @@ _PROBE_SIZE = 64
 """Probes in x and y are given in pixels of a target this large."""
 
 
+@kernel("f8[::1](f4[::1], f8[:, ::1])")
+def _descent(errors: Floats, probes: Doubles) -> Doubles:
+    """A damped Newton step along each probe. `errors` has the start first, and the probes either way last."""
+    step, count = np.zeros(6), len(probes)
+    for n in range(count):
+        ahead, behind = errors[n - 2 * count], errors[n - count]
+        curvature = max(ahead + behind - 2 * errors[0], 0.0) + FLATNESS
+        for axis in range(6):
+            step[axis] += (
+                GAINS[axis] * probes[n, axis] * min(max((behind - ahead) / (2 * curvature), -1.0), 1.0)
+            )
+    return step
+
+
 @dataclass(frozen=True)
 class Candidate:
     """The best particle of a window."""
@@ -42,7 +56,7 @@ class Candidate:
     window: Window
     pose: Doubles
     sample: Floats
-    cues: Doubles
+    cues: Cues
     odds: float
     step: Doubles
     """How the dictionary would change the pose."""
@@ -66,13 +80,17 @@ class Hypothesis:
         probes[:, :2] *= centre[2:4]
         nudged = moved(window.poses[0], np.concatenate([probes, -probes]))
         verdict = self._model.judge(frame, np.concatenate([window.poses, nudged]))
-        cues = np.array(
-            [window.strengths, window.contrasts, verdict.errors[:count], verdict.likeness[:count]], np.float64
-        ).T
-        offsets = window.poses[:, :2] - self.motion.expected[:2]
-        odds = self._evidence.odds(cues, np.hypot(offsets[:, 0], offsets[:, 1]) / self.motion.spread)
-        best = int(odds.argmax())
-        step = _descent(verdict, probes) if best == 0 and len(probes) else np.zeros(6)
+        columns = (window.strengths, window.contrasts, verdict.errors, verdict.likeness)
+        cues = list(map(Cues, *(column[:count].tolist() for column in columns)))
+        expected, spread = self.motion.expected[:2].tolist(), self.motion.spread
+        distances = [math.dist(place, expected) / spread for place in window.poses[:, :2].tolist()]
+        odds = list(map(self._evidence.odds, cues, distances))
+        best = odds.index(max(odds))
+        step = (
+            _descent(verdict.errors - ANCHOR * verdict.likeness, probes)
+            if best == 0 and len(probes)
+            else np.zeros(6)
+        )
         patience = PATIENCE * math.log1p(self.motion.missed / 10)
         return Candidate(
             window, window.poses[best], verdict.samples[best], cues[best], odds[best] + patience, step
@@ -103,12 +121,3 @@ class Hypothesis:
         if trust > 0.5:
             self._model.learn(frame, pose, candidate.sample)
         return pose
-
-
-def _descent(verdict: Verdict, probes: Doubles) -> Doubles:
-    """A damped Newton step on the dictionary's error, from the highest peak along each probe."""
-    errors = verdict.errors - ANCHOR * verdict.likeness
-    ahead, behind = errors[-2 * len(probes) :].reshape(2, -1)
-    curvature = np.maximum(ahead + behind - 2 * errors[0], 0) + FLATNESS
-    shares = np.minimum(np.maximum((behind - ahead) / (2 * curvature), -1), 1)
-    return np.asarray(shares @ probes * GAINS)

@@ -15,9 +15,9 @@ from engine.search.fourier import peaks, transform
 from engine.search.palette import Bins, Palette, colour_bins
 from engine.video import Frame
 
-WINDOW = 35
+WINDOW = 31
 """Side of the search window, in cells. Maps have two samples a cell."""
-TARGET = 8.9
+TARGET = 8.5
 """Side of a square target in the window, in cells."""
 LUMA, CHROMA, LIKELIHOOD = 0.13, 0.2, 0.23
 """Weights of the filter's other channels, against HOG's."""
@@ -25,7 +25,7 @@ COLOUR_SHARE = 0.26
 """Weight of the mean colour likelihood under the box, against the filter's response."""
 VIEWS = ((-1, 1, 0), (1, 1, 0.3), (1, 1, -0.3), (1.2, 1.2, 0), (0.83, 0.83, 0))
 """Factors on width and height, and a turn: the first window mirrored, turned and scaled."""
-LEARN_EVERY = 3
+LEARN_EVERY = 4
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], u1[:, :, ::1], f4[:, ::1], f4[::1], UniTuple(f8, 3))")

@@ -11,9 +11,10 @@ from tests.engine.scenes import frame_of, texture
 def test_the_transform_equals_an_fft_of_the_centred_values_and_inverts(rows, columns):
     values = np.random.default_rng(0).random((3, rows, columns), np.float32)
     padded = np.pad(values, [(0, 0), (0, 15 - rows), (0, 15 - columns)])
-    expected = np.fft.rfft2(np.roll(padded, (-(rows // 2), -(columns // 2)), axis=(1, 2))).reshape(3, -1)
+    centred = np.roll(padded, (-(rows // 2), -(columns // 2)), axis=(1, 2))
+    expected = np.fft.rfft2(centred, axes=(2, 1)).reshape(3, -1)
     spectrum = transform(15, rows, columns, 1).forward(values)
-    np.testing.assert_allclose(spectrum[:, 0] + 1j * spectrum[:, 1], expected, atol=1e-4)
+    np.testing.assert_allclose(spectrum[0] + 1j * spectrum[1], expected, atol=1e-4)
     np.testing.assert_allclose(transform(15, rows, columns, 1).inverse(spectrum), values, atol=1e-5)
 
 
@@ -21,7 +22,7 @@ def test_the_transform_equals_an_fft_of_the_centred_values_and_inverts(rows, col
 def test_peaks_come_highest_first_and_between_samples(seed):
     high, low = np.random.default_rng(seed).uniform(3, 6, (2, 2)) * [[1], [-1]]
     spectrum = bump(21, 1.5, *high) + np.float32(0.6) * bump(21, 1.5, *low)
-    found = peaks(transform(21, 21, 21, 1).inverse(spectrum[None])[0], 4)
+    found = peaks(transform(21, 21, 21, 1).inverse(spectrum)[0], 4)
     np.testing.assert_allclose(found[:, :2], [high, low], atol=0.1)
     np.testing.assert_allclose(found[:, 2], [1, 0.6], atol=0.11)
 
