@@ -51,8 +51,6 @@ EXPERIMENTS: dict[str, list[Variant]] = {
         _tuned("as shipped"),
         _tuned("HOG alone", modalities={"hog": 1}),
         _tuned("colour alone", modalities={"colour": 1}),
-        _tuned("with intensity", modalities={"hog": 1, "colour": 0.26, "intensity": 1}),
-        _tuned("with LBP", modalities={"hog": 1, "colour": 0.26, "lbp": 0.26}),
         _tuned("least squares for Huber", **{"coding.threshold": math.inf}),
         _tuned("no dictionary learning", learning_rounds=0),
         _tuned("no re-detection", redetect=False),
