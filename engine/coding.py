@@ -18,6 +18,8 @@ from engine.arrays import Doubles, Floats, kernel
 from engine.task import SolverName
 
 _MOST_ROUNDS = 200
+_MOST_CHAINED = 16
+"""A few samples are near copies, whose codes are good starts for each other. A cloud of particles is not."""
 _RIDGE = 1e-5
 """Added to the Gram matrix's diagonal, in proportion: atoms may be copies or blends of each other."""
 
@@ -162,7 +164,7 @@ class Dictionary:
         """The exact codes under least squares: a close and much cheaper start for `encode`."""
         codes = np.zeros((len(samples), len(self.atoms)), np.float32)
         targets = np.subtract((self._weighted @ samples.T).T, np.float32(self.coding.sparsity), order="C")
-        _active_set(self._gram, targets, codes, True)
+        _active_set(self._gram, targets, codes, len(samples) <= _MOST_CHAINED)
         return codes
 
     def encode(self, samples: Floats, sketch: Floats | None = None) -> Floats:

@@ -13,6 +13,8 @@ from engine.features.patches import CELL, Grid, Patches
 from engine.task import ModalityName
 from engine.video import Frame
 
+_BATCH = 40
+"""Poses described at a time, so that their patches stay in the processor's cache."""
 _MODALITIES: dict[ModalityName, tuple[Callable[[Patches], Floats], int]] = {
     "intensity": (lambda patches: patches.luma.astype(np.float32), CELL * CELL),
     "lbp": (lbp, 16),
@@ -48,8 +50,10 @@ class Descriptor:
         """For each value of a sample, its modality's weight."""
 
     def __call__(self, frame: Frame, poses: Doubles) -> Floats:
-        patches = Patches(frame, poses, self._grid)
         samples = np.empty((len(poses), len(self.weights)), np.float32)
-        for function, part in zip(self._functions, self.parts, strict=True):
-            _store_unit_rows(function(patches).reshape(len(poses), -1), samples, part.start)
+        for first in range(0, len(poses), _BATCH):
+            rows = samples[first : first + _BATCH]
+            patches = Patches(frame, poses[first : first + _BATCH], self._grid)
+            for function, part in zip(self._functions, self.parts, strict=True):
+                _store_unit_rows(function(patches).reshape(len(rows), -1), rows, part.start)
         return samples
