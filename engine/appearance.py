@@ -60,7 +60,7 @@ class Appearance(ABC):
         if self._settings.coding.solver == "multiplicative" or len(poses) <= contenders:
             return self._verdict(samples, self._dictionary.encode(samples))
         codes = self._dictionary.sketch(samples)
-        best = np.argsort(self._verdict(samples, codes).log_weights)[-contenders:]
+        best = np.argsort(self._log_weights(samples, codes))[-contenders:]
         codes[best] = self._dictionary.encode(samples[best], codes[best])
         return self._verdict(samples, codes)
 
@@ -85,10 +85,16 @@ class Appearance(ABC):
         self._signed_masses[len(objects) :] *= -1
 
     def _verdict(self, samples: Floats, codes: Floats) -> Verdict:
-        margins = codes @ self._signed_masses
-        errors = self._dictionary.losses(samples, codes, len(self._objects)) * self._error_scale
-        log_weights = _SHARPNESS * margins if len(self._background) else -_ERROR_SHARPNESS * errors
-        return Verdict(samples, codes, errors, (samples @ self._drawn.T).max(axis=1), log_weights)
+        errors, likeness = self._errors(samples, codes), (samples @ self._drawn.T).max(axis=1)
+        return Verdict(samples, codes, errors, likeness, self._log_weights(samples, codes, errors))
+
+    def _errors(self, samples: Floats, codes: Floats) -> Floats:
+        return self._dictionary.losses(samples, codes, len(self._objects)) * self._error_scale
+
+    def _log_weights(self, samples: Floats, codes: Floats, errors: Floats | None = None) -> Floats:
+        if len(self._background):
+            return _SHARPNESS * (codes @ self._signed_masses)
+        return -_ERROR_SHARPNESS * (self._errors(samples, codes) if errors is None else errors)
 
     def _sample_background(self, frame: Frame, pose: Doubles, count: int) -> Floats:
         """Patches around the target, at least a quarter of its size away on one axis."""

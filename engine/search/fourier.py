@@ -38,7 +38,8 @@ class Transform:
 
     def inverse(self, spectrum: Floats) -> Floats:
         parts = spectrum.reshape(2, -1, self._period) @ self._across_inverse
-        return self._down_inverse @ np.add(parts[0], parts[1]).reshape(spectrum.shape[1], -1, self._columns)
+        halfway: Floats = parts[0] + parts[1]
+        return self._down_inverse @ halfway.reshape(spectrum.shape[1], -1, self._columns)
 
 
 transform = cache(Transform)
