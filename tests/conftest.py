@@ -1,8 +1,12 @@
 """A test may skip where an outside program is missing. In CI, which installs them, a skip fails."""
 
 import os
+import signal
 
 import pytest
+
+# A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _forbid_skipping(report):
