@@ -20,6 +20,9 @@ Grid = tuple[int, int]
 
 Levels = NDArray[np.uint8]
 
+_COARSE = 16
+"""Frame pixels to a patch pixel, along a side, from which a target counts as very large."""
+
 
 def grid_for(pose: Doubles, cells: int) -> Grid:
     """A grid of about `cells` cells, shaped like the pose but no thinner than one to three."""
@@ -116,16 +119,25 @@ def _sample(plane: Levels, affines: Doubles, rows: int, columns: int) -> Levels:
     return np.asarray(patches, np.uint8).reshape(-1, columns)
 
 
+def _warp_finely(plane: Levels, poses: Doubles, rows: int, columns: int, zoom: float = 1.0) -> Levels:
+    """`warp`, with four times the samples for targets so large that their texture would alias even then."""
+    if abs(poses[0, 2]) * poses[0, 3] * zoom**2 > _COARSE**2 * rows * columns:
+        return halved(warp(plane, poses, 2 * rows, 2 * columns, zoom))
+    return warp(plane, poses, rows, columns, zoom)
+
+
 class Patches:
     """The pictures under some poses, each warped to one grid."""
 
     def __init__(self, frame: Frame, poses: Doubles, grid: Grid) -> None:
         self._frame, self._poses, self._grid = frame, poses, grid
-        self._stack = warp(frame.y, poses, grid[0] * CELL, grid[1] * CELL)
+        self._stack = _warp_finely(frame.y, poses, grid[0] * CELL, grid[1] * CELL)
         self.luma: Levels = self._stack.reshape(len(poses), grid[0] * CELL, grid[1] * CELL)
 
     def colours(self) -> Levels:
         """(3, poses, rows * 2, columns * 2): Y, U and V at half the luma's resolution."""
         rows, columns = self._grid[0] * 2, self._grid[1] * 2
-        chroma = [warp(plane, self._poses, rows, columns, 0.5) for plane in (self._frame.u, self._frame.v)]
+        chroma = [
+            _warp_finely(plane, self._poses, rows, columns, 0.5) for plane in (self._frame.u, self._frame.v)
+        ]
         return np.array([halved(self._stack), *chroma]).reshape(3, -1, rows, columns)

@@ -79,3 +79,11 @@ def test_every_modality_is_non_negative_and_of_unit_length():
     for part in describe.parts:
         np.testing.assert_allclose(np.linalg.norm(samples[:, part], axis=1), 1, atol=1e-5)
     assert [describe.weights[part.start] for part in describe.parts] == [1, 0.5, 1, 2]
+
+
+def test_a_very_large_targets_fine_texture_does_not_alias():
+    stripes = np.tile(np.uint8([0] * 6 + [200] * 6), (768, 64))
+    patches = Patches(
+        Frame(0, stripes, stripes[::2, ::2], stripes[::2, ::2]), pose_of([(0, 0, 768, 768)]), (8, 8)
+    )
+    np.testing.assert_allclose(patches.luma, 100, atol=1)
