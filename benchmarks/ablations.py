@@ -59,6 +59,8 @@ EXPERIMENTS: dict[str, list[Variant]] = {
     ],
     "key-frame-dictionary": [
         Variant("bitracking", "key-frames", "bitracking", "tuned"),
+        Variant("no key windows", "key-frames", "bitracking", "tuned", {"key_windows": False}),
+        Variant("OMRNDL's dictionary", "key-frames", "bitracking", "tuned", {"model": "learned"}),
         Variant("OMRNDL both ways", "key-frames", "omrndl", "tuned", {"fusion": "best_path"}),
     ],
     "modalities": [

@@ -47,6 +47,14 @@ def moved(poses: Doubles, steps: Doubles) -> Doubles:
     return result
 
 
+def resized(poses: Doubles, sizes: Doubles) -> Doubles:
+    """Poses whose boxes have about these sizes: exactly, if they are upright or turned by a right angle."""
+    growth = np.log(sizes / box_of(poses)[..., 2:])
+    upright, result = np.cos(poses[..., 4:5]) ** 2, poses.copy()
+    result[..., 2:4] *= np.exp(upright * growth + (1 - upright) * growth[..., ::-1])
+    return result
+
+
 def shifted(pose: Doubles, offsets: Doubles) -> Doubles:
     """One copy of a pose for each (x, y) row of `offsets`."""
     poses = np.empty((len(offsets), 6))
@@ -62,3 +70,8 @@ def overlap(first: Doubles, second: Doubles) -> Doubles:
     shared = np.maximum(high - low, 0).prod(axis=-1)
     union = first[..., 2:4].prod(axis=-1) + second[..., 2:4].prod(axis=-1) - shared
     return np.asarray(np.nan_to_num(shared / union))
+
+
+def agreement_of(first: Doubles, second: Doubles) -> Doubles:
+    """Intersection over union of the poses' boxes, which compares poses that have turned differently."""
+    return overlap(pose_of(box_of(first)), pose_of(box_of(second)))

@@ -5,13 +5,15 @@ from scipy.special import expit
 
 from engine.arrays import Doubles
 from engine.bitracking.fusion import best_of_both, closest
-from engine.geometry import box_of, corners_of, overlap, pose_of
+from engine.geometry import agreement_of, box_of, corners_of, pose_of
 from engine.presets import Settings
 from engine.review import reviews
 from engine.settle import Sightings, calibrated, settle, visible
 from engine.spans import Span
 from engine.trajectory import State, Trajectory
 
+AGREEMENT, ALONE = 5.0, 1.3
+"""What two passes' full overlap adds to the log odds behind `confidence`, and what no overlap takes."""
 _SLIGHT_TURN = 0.035
 """Rotation and skew under two degrees are within the trackers' noise, and give no polygon."""
 
@@ -27,7 +29,9 @@ def fill(
     sightings, agreement = _joined(span, forward, backward, settings)
     if settings.guided:
         poses, states = settle(sightings, visible(sightings))
-        confidence = calibrated(sightings.odds, states)
+        confidence = calibrated(
+            sightings.odds + (AGREEMENT * agreement - ALONE if forward and backward else 0), states
+        )
     else:
         poses, states = sightings.poses, np.full(len(agreement), State.TRACKED, np.uint8)
         confidence = expit(sightings.odds)
@@ -48,7 +52,7 @@ def _joined(
     """One sighting a frame, and how far the passes overlap there."""
     if forward and backward:
         join = closest if settings.fusion == "closest" else best_of_both
-        return join(forward, backward), overlap(forward.poses, backward.poses)
+        return join(forward, backward), agreement_of(forward.poses, backward.poses)
     only = forward or backward
     assert only
     if forward and span.after and span.after.frame == span.last + 1:

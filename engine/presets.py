@@ -6,8 +6,8 @@ from typing import Literal
 from engine.coding import Coding
 from engine.task import EngineName, ModalityName, Motion, Params, PresetName
 
-ModelName = Literal["learned", "keyframes", "first_frame"]
-"""OMRNDL's dictionary, bitracking's, or the plain L1 tracker's that bitracking's paper compares with."""
+ModelName = Literal["learned", "keyframes", "anchored", "first_frame"]
+"""OMRNDL's dictionary, bitracking's, the two in one, or the plain L1 tracker's that bitracking rivals."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Settings:
     """How a forward and a backward pass between two boxes are joined. `none` makes no backward pass."""
     guided: bool = False
     """Whether particles come from a response map. Then `motion` gives the probes that refine the best one."""
+    key_windows: bool = False
+    """Whether the response map learns from the neighbouring key frames too."""
     redetect: bool = True
     use_dictionary: bool = True
     """Without it, a guided tracker has only its response map, and so a fixed size."""
@@ -65,7 +67,7 @@ _PRESETS: dict[tuple[EngineName, PresetName], Settings] = {
         background_refresh=0,
         fusion="closest",
     ),
-    ("bitracking", "tuned"): replace(_TUNED, model="keyframes", fusion="best_path"),
+    ("bitracking", "tuned"): replace(_TUNED, model="anchored", key_windows=True, fusion="best_path"),
 }
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -10,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from engine.points import fill
 from engine.presets import Settings, settings_for
-from engine.spans import Key, Span, absences_of, spans_of
+from engine.spans import Span, absences_of, spans_of
 from engine.sweep import Pass, Sweep
 from engine.task import Target, Task
 from engine.trackers import Trackers
@@ -18,6 +17,8 @@ from engine.trajectory import State, Trajectory
 from engine.video import Video
 
 _THREADS = ThreadpoolController()
+_BATCH = 256
+"""Spans tracked together. It bounds the trackers and the studied key frames in memory."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,33 @@ class _Work:
     trajectory: Trajectory
     forward: Pass | None
     backward: Pass | None
+
+
+class _Batch:
+    """Spans that share their reading of the video: of the key frames, then forward, then backward."""
+
+    def __init__(self, works: Sequence[_Work]) -> None:
+        self._students: dict[int, set[Trackers]] = {}
+        for work in works:
+            for number in work.trackers.keys_needed(work.span):
+                self._students.setdefault(number, set()).add(work.trackers)
+        self._forward = Sweep([work.forward for work in works if work.forward], backward=False)
+        self._backward = Sweep([work.backward for work in works if work.backward], backward=True)
+
+    def __len__(self) -> int:
+        return len(self._students) + len(self._forward) + len(self._backward)
+
+    def run(self, video: Video) -> Iterator[None]:
+        """Yields after each frame."""
+        for number, students in sorted(self._students.items()):
+            frame = video.frame(number)
+            for trackers in students:
+                trackers.study(frame)
+            yield
+        yield from self._forward.run(video)
+        yield from self._backward.run(video)
+        for trackers in set().union(*self._students.values()):
+            trackers.forget()
 
 
 def track(
@@ -48,16 +76,13 @@ def track(
     for target, trajectory in zip(task.targets, trajectories, strict=True):
         trackers = Trackers(target, settings, task.seed)
         for span in _reuse(target, trajectory):
-            works.append(
-                _Work(span, trackers, trajectory, *_passes(span, trackers, settings.fusion != "none"))
-            )
-    students = _students(works)
-    forward = Sweep([work.forward for work in works if work.forward], backward=False)
-    backward = Sweep([work.backward for work in works if work.backward], backward=True)
-    total = len(students) + len(forward) + len(backward)
+            works.append(_Work(span, trackers, trajectory, *trackers.passes(span)))
+    works.sort(key=lambda work: work.span.first)
+    batches = [_Batch(works[first : first + _BATCH]) for first in range(0, len(works), _BATCH)]
+    total = sum(map(len, batches))
     # The matrices are too small to gain from threads, and one thread gives the same sums everywhere.
     with _THREADS.limit(limits=1):
-        for done, _ in enumerate(chain(_study(video, students), forward.run(video), backward.run(video)), 1):
+        for done, _ in enumerate(chain.from_iterable(batch.run(video) for batch in batches), 1):
             if progress:
                 progress(done, total)
     for work in works:
@@ -100,36 +125,3 @@ def _reuse(target: Target, trajectory: Trajectory) -> list[Span]:
         rows[span.first - start : span.last + 1 - start] = True
     trajectory.copy_from(target.earlier.trajectory, rows)
     return [span for span in spans if span not in known]
-
-
-def _passes(span: Span, trackers: Trackers, both_ways: bool) -> tuple[Pass | None, Pass | None]:
-    """A span's forward and backward pass."""
-    before, after = span.before, span.after
-
-    def run(origin: Key, first: int, last: int, step: int) -> Pass:
-        return Pass(origin, range(first, last + step, step), partial(trackers.make, span, origin))
-
-    if before and after and both_ways:
-        # Each runs on to the far key frame, which shows whether it held.
-        return run(before, before.frame + 1, after.frame, 1), run(after, after.frame - 1, before.frame, -1)
-    if before:
-        return run(before, before.frame + 1, span.last, 1), None
-    assert after
-    return None, run(after, span.lead, span.first, -1)
-
-
-def _students(works: Sequence[_Work]) -> dict[int, set[Trackers]]:
-    """For each key frame that has to be seen before tracking starts, who needs it."""
-    students: dict[int, set[Trackers]] = {}
-    for work in works:
-        for number in work.trackers.keys_needed(work.span):
-            students.setdefault(number, set()).add(work.trackers)
-    return students
-
-
-def _study(video: Video, students: dict[int, set[Trackers]]) -> Iterator[None]:
-    for number in sorted(students):
-        frame = video.frame(number)
-        for trackers in students[number]:
-            trackers.study(frame)
-        yield

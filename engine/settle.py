@@ -17,6 +17,8 @@ SWITCH = 1.8
 LONGEST_BRIDGE = 60
 CENTRE_SMOOTHING, SHAPE_SMOOTHING = 0.6, 3.6
 """Widths of the smoothing, in frames."""
+JITTER = 0.01
+"""The most that smoothing moves a centre, in the target's size. A larger jolt is real."""
 
 
 @dataclass
@@ -83,7 +85,8 @@ def settle(sightings: Sightings, seen: Flags) -> tuple[Doubles, NDArray[np.uint8
     poses[:, 2:4] = np.log(poses[:, 2:4])
     poses = np.stack([np.interp(frames, known, column[known]) for column in poses.T], axis=1)
     poses[:, :2] += sightings.scene
-    poses[:, :2] = _smoothed(poses[:, :2], CENTRE_SMOOTHING)
+    limits = JITTER * np.exp(poses[:, 2:4])
+    poses[:, :2] += np.clip(_smoothed(poses[:, :2], CENTRE_SMOOTHING) - poses[:, :2], -limits, limits)
     poses[:, 2:] = _smoothed(poses[:, 2:], SHAPE_SMOOTHING)
     poses[:, 2:4] = np.exp(poses[:, 2:4])
 

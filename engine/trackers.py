@@ -1,13 +1,15 @@
 """Putting a tracker together: an appearance model, and a search that it judges."""
 
 import zlib
+from functools import partial
 
 import numpy as np
 
 from engine.appearance import Appearance, disturbed
 from engine.arrays import Floats
 from engine.bitracking.baseline import FirstFrameAppearance
-from engine.bitracking.model import KeyFrameAppearance
+from engine.bitracking.model import AnchoredAppearance, KeyFrameAppearance
+from engine.bitracking.second_pass import SecondPass
 from engine.features import Descriptor
 from engine.features.patches import grid_for
 from engine.geometry import pose_of
@@ -15,8 +17,9 @@ from engine.omrndl.model import LearnedAppearance
 from engine.presets import Settings
 from engine.search.blind import BlindSearch
 from engine.search.guided import GuidedSearch
+from engine.search.response import Example, example_of
 from engine.spans import Key, Span
-from engine.sweep import Tracker
+from engine.sweep import Pass, Tracker
 from engine.task import Target
 from engine.video import Frame
 
@@ -24,7 +27,10 @@ _CELLS = 64
 """About how many cells a particle's patch has: 32 by 32 pixels for a square target."""
 _ATOMS_PER_KEY = 5
 _DISTANT_KEYS = 2
-"""How many key frames on either side, beyond its own, lend a span their atoms."""
+"""How many key frames on either side, beyond its own, a span learns from."""
+_MIRRORED = np.array([[1, 1, -1, 1, 1, 1]])
+_FROM_ONE_FRAME = {"learned": LearnedAppearance, "first_frame": FirstFrameAppearance}
+_FROM_KEY_FRAMES = {"keyframes": KeyFrameAppearance, "anchored": AnchoredAppearance}
 
 
 class Trackers:
@@ -38,32 +44,62 @@ class Trackers:
         typical = np.median(list(self._poses.values()), axis=0)
         self._describe = Descriptor(settings.modalities, grid_for(typical, _CELLS))
         self._atoms: dict[int, Floats] = {}
+        self._examples: dict[int, Example] = {}
 
     def keys_needed(self, span: Span) -> list[int]:
         """The key frames that `study` must see before the span's trackers are made."""
-        if self._settings.model != "keyframes":
+        if self._settings.model not in _FROM_KEY_FRAMES and not self._settings.key_windows:
             return []
         place = int(np.searchsorted(self._frames, span.first))
         return list(map(int, self._frames[max(place - 1 - _DISTANT_KEYS, 0) : place + 1 + _DISTANT_KEYS]))
 
     def study(self, frame: Frame) -> None:
-        self._atoms[frame.number] = disturbed(
-            frame, self._poses[frame.number], self._describe, _ATOMS_PER_KEY
-        )
+        pose = self._poses[frame.number]
+        atoms = disturbed(frame, pose, self._describe, _ATOMS_PER_KEY)
+        if self._settings.model == "anchored":
+            atoms = np.concatenate([atoms, self._describe(frame, pose * _MIRRORED)])
+        self._atoms[frame.number] = atoms
+        if self._settings.key_windows:
+            self._examples[frame.number] = example_of(frame, pose)
 
-    def make(self, span: Span, origin: Key, frame: Frame) -> Tracker:
+    def forget(self) -> None:
+        """Let go of what was studied."""
+        self._atoms, self._examples = {}, {}
+
+    def passes(self, span: Span) -> tuple[Pass | None, Pass | None]:
+        """A span's forward and backward pass. The forward one has to run first."""
+        before, after = span.before, span.after
+        if before and after and self._settings.fusion != "none":
+            return self._both_ways(span, before, after)
+        if before:
+            return Pass(
+                before, range(before.frame + 1, span.last + 1), partial(self._make, span, before)
+            ), None
+        assert after
+        return None, Pass(after, range(span.lead, span.first - 1, -1), partial(self._make, span, after))
+
+    def _both_ways(self, span: Span, before: Key, after: Key) -> tuple[Pass, Pass]:
+        """Each runs on to the far key frame, which shows whether it held."""
+        forward = Pass(before, range(before.frame + 1, after.frame + 1), partial(self._make, span, before))
+
+        def begin_second(frame: Frame) -> Tracker:
+            search = self._make(span, after, frame)
+            return SecondPass(search, forward.sightings()) if isinstance(search, GuidedSearch) else search
+
+        return forward, Pass(after, range(after.frame - 1, before.frame - 1, -1), begin_second)
+
+    def _make(self, span: Span, origin: Key, frame: Frame) -> Tracker:
+        settings, pose = self._settings, self._poses[origin.frame]
         rng = np.random.default_rng([*self._seed, origin.frame, origin is span.after])
-        pose = self._poses[origin.frame]
+        own = {key.frame for key in (span.before, span.after) if key}
+        order = sorted(self.keys_needed(span), key=lambda n: (n not in own, abs(n - origin.frame)))
         model: Appearance
-        if self._settings.model == "learned":
-            model = LearnedAppearance(frame, pose, self._describe, self._settings, rng)
-        elif self._settings.model == "first_frame":
-            model = FirstFrameAppearance(frame, pose, self._describe, self._settings, rng)
-        else:
-            own = {key.frame for key in (span.before, span.after) if key}
-            order = sorted(self.keys_needed(span), key=lambda n: (n not in own, abs(n - origin.frame)))
+        if settings.model in _FROM_KEY_FRAMES:
             keys = [self._atoms[number] for number in order]
-            model = KeyFrameAppearance(frame, pose, self._describe, self._settings, rng, keys)
-        if self._settings.guided:
-            return GuidedSearch(frame, pose, model, self._settings)
-        return BlindSearch(frame, pose, model, self._settings, rng)
+            model = _FROM_KEY_FRAMES[settings.model](frame, pose, self._describe, settings, rng, keys)
+        else:
+            model = _FROM_ONE_FRAME[settings.model](frame, pose, self._describe, settings, rng)
+        if not settings.guided:
+            return BlindSearch(frame, pose, model, settings, rng)
+        examples = [self._examples[number] for number in order[1:]] if settings.key_windows else []
+        return GuidedSearch(frame, pose, model, settings, examples)

@@ -1,69 +1,64 @@
 """Joining a forward and a backward pass. Both run from one key frame to the next, ends included."""
 
-from dataclasses import replace
-
 import numpy as np
+from scipy.linalg import solveh_banded
 
 from engine.arrays import Doubles
-from engine.geometry import overlap
-from engine.settle import Sightings, best_path
+from engine.bitracking.holding import holding
+from engine.geometry import agreement_of, box_of, resized
+from engine.settle import Sightings
 
-ARRIVED = 0.3
-"""The overlap with the far key frame's box at which a pass counts as having held the target."""
-VERIFIED = 2.0
-"""What that adds to the log odds of all its frames."""
-AGREED = 0.35
-"""The overlap at which two passes are on the same object, and are averaged."""
-AGREEMENT = 2.0
-"""What a full overlap adds to a frame's log odds. No overlap takes as much away."""
-LEAP = 15.0
-"""What it costs the path to change passes where they don't overlap."""
-SIZE_PRIOR = 0.2
-"""The share that a size takes from a steady change between the two boxes."""
+TRUST = 0.25
+"""A pass's weight grows by e to this power for each unit of its log odds."""
+CENTRE_PULL, SIZE_PULL = 1e-3, 1e-4
+"""What a pass's own centre and size weigh against its steps. Sizes drift the more."""
+CENTRE_STIFFNESS, SIZE_STIFFNESS = 1e-4, 0.065
+"""What a step of nothing weighs. Where no pass has a step, it is all there is."""
+UNSEEN = -2.0
+"""The most log odds of a frame that neither pass holds."""
 
 
 def closest(forward: Sightings, backward: Sightings) -> Sightings:
     """The paper's join: forward up to the frame where the passes differ least, and backward after it."""
     differences = np.linalg.norm(forward.poses[:, :4] - backward.poses[:, :4], axis=1)
-    meeting = min(int(differences.argmin()), len(differences) - 2)
-    return _mixed(forward, backward, (np.arange(len(differences)) > meeting).astype(np.float64))
-
-
-def best_of_both(forward: Sightings, backward: Sightings) -> Sightings:
-    """The likeliest path from one key frame to the other through either pass, averaged where they agree."""
-    progress = np.linspace(0, 1, len(forward.odds))
-    first, last = forward.poses[0], backward.poses[-1]
-    forward = _verified(forward, -1, last, progress)
-    backward = _verified(backward, 0, first, 1 - progress)
-    agreement = overlap(forward.poses, backward.poses)
-    gains = np.maximum(np.stack([forward.support(), backward.support()], axis=1), 0)
-    costs = LEAP * np.maximum(1 - agreement / 0.5, 0)[:, None, None] * (1 - np.eye(2))
-    both = (agreement > AGREED) & forward.followed & backward.followed
-    joined = _mixed(forward, backward, np.where(both, 0.5, best_path(gains, costs)))
-    joined.odds[:] += AGREEMENT * np.where(both, agreement, -1.0 * (forward.followed & backward.followed))
-    steady = first[2:4] * (last[2:4] / first[2:4]) ** progress[:, None]
-    joined.poses[:, 2:4] *= (steady / joined.poses[:, 2:4]) ** SIZE_PRIOR
-    return joined
-
-
-def _verified(sightings: Sightings, end: int, key: Doubles, progress: Doubles) -> Sightings:
-    """If a pass arrives at the far key frame, trust it more and spread its error there back along it."""
-    arrival = sightings.poses[end]
-    if not sightings.followed[end] or overlap(arrival, key) < ARRIVED:
-        return sightings
-    share, poses = progress[:, None], sightings.poses.copy()
-    poses[:, :2] += share * (key[:2] - arrival[:2]) / arrival[2:4] * poses[:, 2:4]
-    poses[:, 2:4] *= (key[2:4] / arrival[2:4]) ** share
-    return replace(sightings, poses=poses, odds=sightings.odds + VERIFIED)
-
-
-def _mixed(forward: Sightings, backward: Sightings, shares: Doubles) -> Sightings:
-    """`shares` is the backward pass's part in each frame. A key frame comes from the pass that it starts."""
-    shares = np.concatenate([[0], shares[1:-1], [1]])
-    late = shares > 0.5
+    late = np.arange(len(differences)) > min(int(differences.argmin()), len(differences) - 2)
     return Sightings(
-        poses=forward.poses + shares[:, None] * (backward.poses - forward.poses),
+        poses=np.where(late[:, None], backward.poses, forward.poses),
         odds=np.where(late, backward.odds, forward.odds),
         followed=np.where(late, backward.followed, forward.followed),
         scene=forward.scene,
     )
+
+
+def best_of_both(forward: Sightings, backward: Sightings) -> Sightings:
+    """The path between the key frames that best fits the steps of the passes that hold the target."""
+    agreement = agreement_of(forward.poses, backward.poses)
+    held = holding(forward, backward, agreement)
+    poses = np.stack([forward.poses, backward.poses], axis=1)
+    odds = np.stack([forward.odds, backward.odds], axis=1)
+    weights = np.where(held, np.exp(TRUST * (np.clip(odds, -2, 8) - 4)), 0.0)
+
+    scene = forward.scene
+    centres = _path(poses[..., :2] - scene[:, None], weights, CENTRE_PULL, CENTRE_STIFFNESS) + scene
+    sizes = np.exp(_path(np.log(box_of(poses)[..., 2:]), weights, SIZE_PULL, SIZE_STIFFNESS))
+    # Each pass turns from its own key frame's box, so their turns can't be averaged.
+    joined = resized(np.where(held[:, :1], forward.poses, backward.poses), sizes)
+    joined[:, :2] = centres
+    seen = np.asarray(held.any(axis=1))
+    surest = np.where(held, odds, -np.inf).max(axis=1)
+    return Sightings(joined, np.where(seen, surest, np.minimum(odds.max(axis=1), UNSEEN)), seen, scene)
+
+
+def _path(values: Doubles, weights: Doubles, pull: float, stiffness: float) -> Doubles:
+    """Least squares through `values` (frames, passes, axes), from the first pass's start to the second's end.
+
+    What the steps leave of the way between the ends is drift. It is taken out most where they weigh least.
+    """
+    step_weights = np.minimum(weights[1:], weights[:-1])
+    steps = (step_weights[..., None] * np.diff(values, axis=0)).sum(axis=1)
+    links = step_weights.sum(axis=1) + stiffness
+    pulls = pull * weights
+    pulls[0, 0] = pulls[-1, 1] = 1e9
+    diagonal = pulls.sum(axis=1) + np.r_[0, links] + np.r_[links, 0]
+    sums = (pulls[..., None] * values).sum(axis=1) - np.diff(steps, axis=0, prepend=0, append=0)
+    return np.asarray(solveh_banded([np.r_[0, -links], diagonal], sums))

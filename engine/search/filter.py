@@ -20,7 +20,9 @@ RIDGE, EDGE_RIDGE = 0.0016, 0.0025
 RATE = 0.085
 """The weight of a new window."""
 FIRST_SHARE = 0.27
-"""The lasting share of the first window, which is the only one known to be right."""
+"""The lasting share of the first window, which is known to be right."""
+OTHERS_AT_FIRST, OTHERS_RATE = 0.3, 0.05
+"""The share of other key frames' windows in the first filter, and the weight of one, every other update."""
 MARGIN = 0.9
 """Cells by which the filter may exceed the target."""
 FIRST_STEPS, STEPS = 12, 2
@@ -67,12 +69,15 @@ class CorrelationFilter:
     """Windows are spectra, `period` cells wide. The target covers `size` cells.
 
     `first` has the target at its centre, and so do `views`: distorted copies of it that count half as much.
+    So do `others`, which are from other key frames, the nearest first.
     """
 
-    def __init__(self, first: Floats, views: Sequence[Floats], period: int, size: Doubles) -> None:
+    def __init__(
+        self, first: Floats, views: Sequence[Floats], others: Sequence[Floats], period: int, size: Doubles
+    ) -> None:
         _, channels, frequencies = first.shape
         columns, rows = (2 * int((side + MARGIN) / 2) + 1 for side in size)
-        self._period, self._first, self._updates = period, first, 0
+        self._period, self._first, self._others, self._updates = period, first, others, 0
         self._support = transform(period, rows, columns, 1)
         self._fine = transform(period, 2 * period, 2 * period, 0.5)
         y, x = np.arange(rows)[:, None] - rows // 2, np.arange(columns) - columns // 2
@@ -86,6 +91,8 @@ class CorrelationFilter:
         self._add(first, 0, 0, 1)
         for place, view in enumerate(views):
             self._add(view, 0, 0, 1 / (place + 3))
+        for place, other in enumerate(others):
+            self._add(other, 0, 0, OTHERS_AT_FIRST / (place + 1) ** 2)
         self._solve(FIRST_STEPS)
 
     def respond(self, window: Floats) -> Floats:
@@ -98,6 +105,8 @@ class CorrelationFilter:
         self._add(window, x, y, weight * max(RATE, 1 / (self._updates + 7)))
         if self._updates % 5 == 0:
             self._add(self._first, 0, 0, 5 * RATE * FIRST_SHARE)
+        if self._others and self._updates % 2:
+            self._add(self._others[self._updates // 2 % len(self._others)], 0, 0, OTHERS_RATE)
         self._solve(STEPS)
 
     def _add(self, window: Floats, x: float, y: float, rate: float) -> None:

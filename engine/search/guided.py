@@ -7,6 +7,7 @@ recognises what is being followed, or finds the target elsewhere and takes over.
 
 import copy
 import math
+from collections.abc import Sequence
 
 from engine.appearance import Appearance
 from engine.arrays import Doubles
@@ -14,11 +15,14 @@ from engine.geometry import overlap
 from engine.presets import Settings
 from engine.search.camera import Camera
 from engine.search.hypothesis import Candidate, Hypothesis
+from engine.search.response import Example
 from engine.sweep import Sighting
 from engine.video import Frame
 
 DOUBT, SEARCH, FOLLOW = 1.0, 0.0, -1.6
 """Log odds below which the tracker keeps a copy, searches elsewhere too, and coasts."""
+SURE = 3.0
+"""Log odds from which a pose needs no second look."""
 DROP = 4.0
 """A fall this far below the recent log odds is cause for doubt too."""
 JUMP = 1.6
@@ -73,15 +77,35 @@ class _Reserve:
 
 
 class GuidedSearch:
-    def __init__(self, frame: Frame, pose: Doubles, model: Appearance, settings: Settings) -> None:
-        self._current = Hypothesis(frame, pose, model, settings)
+    def __init__(
+        self,
+        frame: Frame,
+        pose: Doubles,
+        model: Appearance,
+        settings: Settings,
+        examples: Sequence[Example],
+    ) -> None:
+        self._current = Hypothesis(frame, pose, model, settings, examples)
         self._reserve: _Reserve | None = None
         self._camera, self._redetect = Camera(frame), settings.redetect
         self._usual = DOUBT
         """The recent log odds, from frames without doubt."""
+        self._odds = -math.inf
 
-    def step(self, frame: Frame) -> Sighting:
-        shift = self._camera.shift(frame)
+    @property
+    def sure_of(self) -> Doubles | None:
+        """The last pose, if it was clearly the target's and no doubt is pending."""
+        return self._current.motion.last if self._odds > SURE and self._reserve is None else None
+
+    def carry(self, pose: Doubles, shift: Doubles) -> Sighting:
+        """Take a pose for the next frame without looking."""
+        self._current.motion.predict(shift)
+        self._current.motion.follow(pose, 1)
+        return Sighting(pose, self._odds, shift, True)
+
+    def step(self, frame: Frame, shift: Doubles | None = None) -> Sighting:
+        """Either every step is given the scene's `shift`, or none is."""
+        shift = self._camera.shift(frame) if shift is None else shift
         self._current.motion.predict(shift)
         best, retracted = self._best(frame), 0
         if reserve := self._reserve:
@@ -91,6 +115,7 @@ class GuidedSearch:
             confirmed = reserve.opinion > max(CONFIRM, reserve.bar + 1)
             if rival or confirmed or reserve.followed > PROBATION:
                 self._reserve = None
+        self._odds = best.odds
         bar = max(DOUBT, self._usual - DROP)
         if self._reserve is None and self._redetect and best.odds < bar:
             self._reserve = _Reserve(self._current, bar)

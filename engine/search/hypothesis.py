@@ -4,6 +4,7 @@ Its particles are the peaks of a response map. The dictionary judges them and re
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from engine.geometry import moved
 from engine.presets import Settings
 from engine.search.evidence import Cues, Evidence
 from engine.search.motion import Motion
-from engine.search.response import ResponseMap, Window
+from engine.search.response import Example, ResponseMap, Window
 from engine.search.scan import Scan
 from engine.video import Frame
 
@@ -63,11 +64,12 @@ class Candidate:
 
 
 class Hypothesis:
-    def __init__(self, frame: Frame, pose: Doubles, model: Appearance, settings: Settings) -> None:
+    def __init__(
+        self, frame: Frame, pose: Doubles, model: Appearance, settings: Settings, examples: Sequence[Example]
+    ) -> None:
         self._model, self._particles = model, settings.particles
-        self._response = ResponseMap(frame, pose)
-        contrast = self._response.look(frame, pose, 1).contrasts[0]
-        self._evidence = Evidence(float(contrast), settings.use_dictionary)
+        self._response = ResponseMap(frame, pose, examples)
+        self._evidence = Evidence(self._response.first_contrast, settings.use_dictionary)
         lengths = np.array(settings.motion) / (_PROBE_SIZE, _PROBE_SIZE, 1, 1, 1, 1) * settings.use_dictionary
         self._probes = np.diag(lengths)[lengths > 0]
         self._scan: Scan | None = None

@@ -27,7 +27,7 @@ class Motion:
     """
 
     def __init__(self, pose: Doubles, width: int, height: int) -> None:
-        self._last = self.expected = pose
+        self.last = self.expected = pose
         self._frame_size = np.array([width, height], np.float64)
         self._size_limits = np.minimum(pose[2:4], _SMALLEST), np.maximum(pose[2:4], 1.5 * self._frame_size)
         self._velocities, self._shifts, self._errors = np.zeros((2, 2)), np.zeros((2, 2)), np.zeros(2)
@@ -37,7 +37,7 @@ class Motion:
 
     @property
     def size(self) -> float:
-        return math.sqrt(self._last[2] * self._last[3])
+        return math.sqrt(self.last[2] * self.last[3])
 
     @property
     def spread(self) -> float:
@@ -49,12 +49,12 @@ class Motion:
         self._shifts[0] = shift
         weights = (self._errors + 0.04 * self.size) ** -2
         step = weights @ (self._velocities + self._shifts) / weights.sum()
-        self.expected = self._last.copy()
-        self.expected[:2] = np.minimum(np.maximum(self._last[:2] + step, 0), self._frame_size)
+        self.expected = self.last.copy()
+        self.expected[:2] = np.minimum(np.maximum(self.last[:2] + step, 0), self._frame_size)
         self.expected[4] += SPIN * self._spin
 
     def coast(self) -> None:
-        self._last = self.expected
+        self.last = self.expected
         self._velocities *= COASTING
         self._spin *= COASTING
         self.missed += 1
@@ -65,9 +65,9 @@ class Motion:
         miss = math.dist(pose[:2], self.expected[:2])
         # A leap is a correction, and says nothing of the velocity.
         if miss < 1.5 * self.size:
-            changes = (pose[:2] - self._last[:2] - self._shifts - self._velocities) / (1 + self.missed)
+            changes = (pose[:2] - self.last[:2] - self._shifts - self._velocities) / (1 + self.missed)
             self._errors += 0.25 * trust * (np.hypot(changes[:, 0], changes[:, 1]) - self._errors)
             self._velocities += AGILITY * changes
         self._surprise += 0.1 * trust * (min(miss, 3 * self.size) - self._surprise)
-        self._spin += 0.3 * (pose[4] - self._last[4] - self._spin)
-        self._last, self.missed = pose, (self.missed + 1) * (1 - trust)
+        self._spin += 0.3 * (pose[4] - self.last[4] - self._spin)
+        self.last, self.missed = pose, (self.missed + 1) * (1 - trust)

@@ -1,14 +1,16 @@
 """The dense response map of a search window, whose peaks become particles."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from engine.arrays import Doubles, Floats, kernel
 from engine.features.hog import BINS, hog
-from engine.features.patches import Levels, Patches
+from engine.features.patches import CELL, Levels, Patches
 from engine.geometry import shifted
 from engine.search.filter import CorrelationFilter
 from engine.search.fourier import peaks, transform
@@ -81,12 +83,41 @@ class Window:
     """The mean colour likelihood under the box, less that of its neighbourhood."""
 
 
+class Example(NamedTuple):
+    """The target in another key frame."""
+
+    frame: Frame
+    pose: Doubles
+
+
+def _cells_of(pose: Doubles) -> Doubles:
+    """The cells that a target covers in its window, across and down."""
+    stretch = math.sqrt(min(max(pose[2] / pose[3], 1 / 4), 4))
+    return np.array([TARGET * stretch, TARGET / stretch])
+
+
+def _cut(frame: Frame, pose: Doubles, zoom: Doubles) -> tuple[Patches, Levels, Bins]:
+    whole = pose[None].copy()
+    whole[0, 2:4] *= zoom
+    patches = Patches(frame, whole, (WINDOW, WINDOW))
+    colours = patches.colours().reshape(3, 2 * WINDOW, 2 * WINDOW)
+    return patches, colours, colour_bins(colours)
+
+
+def example_of(frame: Frame, pose: Doubles) -> Example:
+    """Keeps only the window around the pose, as a small frame."""
+    cells = _cells_of(pose)
+    patches, (_, u, v), _ = _cut(frame, pose, WINDOW / cells)
+    return Example(
+        Frame(frame.number, patches.luma[0], u, v), CELL * np.r_[WINDOW / 2, WINDOW / 2, cells, 0, 0]
+    )
+
+
 class ResponseMap:
     """The window is warped so that the target always covers the same cells, whatever its size or rotation."""
 
-    def __init__(self, frame: Frame, pose: Doubles) -> None:
-        stretch = math.sqrt(min(max(pose[2] / pose[3], 1 / 4), 4))
-        self._cells = np.array([TARGET * stretch, TARGET / stretch])
+    def __init__(self, frame: Frame, pose: Doubles, examples: Sequence[Example]) -> None:
+        self._cells = _cells_of(pose)
         self.zoom: Doubles = WINDOW / self._cells
         """The window's width and height, in the target's."""
         self._centre = np.full(2, WINDOW - 0.5)
@@ -95,21 +126,19 @@ class ResponseMap:
         edge = np.sin(np.pi / 2 * np.minimum((1 - np.abs(np.linspace(-1, 1, WINDOW + 2)[1:-1])) / 0.3, 1))
         self._taper = np.outer(edge, edge).astype(np.float32).ravel()
         self._transform = transform(WINDOW, WINDOW, WINDOW, 1)
-        self.palette = Palette(self._cut(frame, pose)[2], self._centre, self._cells)
+        cut = _cut(frame, pose, self.zoom)
+        self.palette = Palette(cut[2], self._centre, self._cells)
+        first = self._features(*cut)
         views = [pose * (1, 1, width, height, 1, 1) + (0, 0, 0, 0, turn, 0) for width, height, turn in VIEWS]
-        first, *others = (self._features(frame, view)[0] for view in (pose, *views))
-        self._filter = CorrelationFilter(first, others, WINDOW, self._cells)
+        distorted = [self._features(*_cut(frame, view, self.zoom))[0] for view in views]
+        others = [self._features(*_cut(*example, self.zoom))[0] for example in examples]
+        self._filter = CorrelationFilter(first[0], distorted, others, WINDOW, self._cells)
+        self.first_contrast = float(self._window(pose, *first, 1).contrasts[0])
         self._lessons = 0
 
     def look(self, frame: Frame, pose: Doubles, count: int) -> Window:
         """Search around a pose for up to `count` peaks."""
-        spectrum, bins, likelihood = self._features(frame, pose)
-        response = self._filter.respond(spectrum)
-        inner, outer = cv2.blur(likelihood, self._inner), cv2.blur(likelihood, self._outer)
-        found = peaks(response + COLOUR_SHARE * inner, count)[:, :2]
-        x, y = (found + WINDOW).astype(np.intp).T
-        poses = shifted(pose, found @ self._axes(pose))
-        return Window(pose, spectrum, bins, poses, response[y, x], inner[y, x] - outer[y, x])
+        return self._window(pose, *self._features(*_cut(frame, pose, self.zoom)), count)
 
     def learn(self, window: Window, pose: Doubles, weight: float) -> None:
         """Take the target's pose in a window, which is right with the chance `weight`."""
@@ -120,16 +149,16 @@ class ResponseMap:
         if self._lessons % LEARN_EVERY == 0 or self._lessons < 5:
             self._filter.learn(window.spectrum, place[0] / 2, place[1] / 2, weight)
 
-    def _cut(self, frame: Frame, pose: Doubles) -> tuple[Patches, Levels, Bins]:
-        whole = pose[None].copy()
-        whole[0, 2:4] *= self.zoom
-        patches = Patches(frame, whole, (WINDOW, WINDOW))
-        colours = patches.colours().reshape(3, 2 * WINDOW, 2 * WINDOW)
-        return patches, colours, colour_bins(colours)
+    def _window(self, pose: Doubles, spectrum: Floats, bins: Bins, likelihood: Floats, count: int) -> Window:
+        response = self._filter.respond(spectrum)
+        inner, outer = cv2.blur(likelihood, self._inner), cv2.blur(likelihood, self._outer)
+        found = peaks(response + COLOUR_SHARE * inner, count)[:, :2]
+        x, y = (found + WINDOW).astype(np.intp).T
+        poses = shifted(pose, found @ self._axes(pose))
+        return Window(pose, spectrum, bins, poses, response[y, x], inner[y, x] - outer[y, x])
 
-    def _features(self, frame: Frame, pose: Doubles) -> tuple[Floats, Bins, Floats]:
+    def _features(self, patches: Patches, colours: Levels, bins: Bins) -> tuple[Floats, Bins, Floats]:
         """The spectrum of a window's channels, and its pixels' colour bins and likelihoods."""
-        patches, colours, bins = self._cut(frame, pose)
         likelihood = self.palette.likelihood(bins)
         channels = _channels(hog(patches)[0], colours, likelihood, self._taper, (LUMA, CHROMA, LIKELIHOOD))
         return self._transform.forward(channels), bins, likelihood

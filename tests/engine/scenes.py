@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.geometry import overlap, pose_of
 from engine.run import track
+from engine.settle import Sightings
 from engine.task import Target, Task
 from engine.video import Frame
 
@@ -29,6 +30,16 @@ def wander(frames, size=(36, 48)):
     steps = np.arange(frames)
     corners = np.stack([140 + 90 * np.sin(steps / 30), 90 + 40 * np.sin(steps / 19)], axis=1)
     return np.hstack([corners, np.tile(size, (frames, 1))])
+
+
+def line(count):
+    return pose_of([(3.0 * n, 50, 20, 30) for n in range(count)])
+
+
+def sightings(poses, key, odds=4.0):
+    odds = np.full(len(poses), odds, float)
+    odds[key] = np.inf
+    return Sightings(poses.copy(), odds, np.ones(len(poses), bool), np.zeros((len(poses), 2)))
 
 
 class Scene:

@@ -5,21 +5,10 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from engine.bitracking.fusion import best_of_both, closest
-from engine.geometry import overlap, pose_of
 from engine.review import reviews
-from engine.settle import LONGEST_BRIDGE, Sightings, best_path, settle, visible
+from engine.settle import LONGEST_BRIDGE, best_path, settle, visible
 from engine.trajectory import State
-
-
-def line(count):
-    return pose_of([(3.0 * n, 50, 20, 30) for n in range(count)])
-
-
-def sightings(poses, key, odds=4.0):
-    odds = np.full(len(poses), odds, float)
-    odds[key] = np.inf
-    return Sightings(poses.copy(), odds, np.ones(len(poses), bool), np.zeros((len(poses), 2)))
+from tests.engine.scenes import line, sightings
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -62,29 +51,14 @@ def test_a_bridge_moves_with_the_camera():
     np.testing.assert_allclose(settle(seen, known)[0], truth, atol=0.2)
 
 
-@pytest.mark.parametrize("join", [closest, best_of_both])
-def test_passes_that_each_stray_late_are_joined_where_they_meet(join):
-    truth = line(60)
-    forward, backward = sightings(truth, 0), sightings(truth, -1)
-    forward.poses[40:, 1] += 80
-    backward.poses[:25, 1] -= 80
-    np.testing.assert_allclose(join(forward, backward).poses, truth)
-
-
-def test_a_pass_that_arrives_beats_a_surer_one_that_does_not():
-    truth = line(60)
-    forward, backward = sightings(truth, 0, odds=1.5), sightings(truth, -1, odds=6)
-    backward.poses[:-1, 1] += 80
-    np.testing.assert_allclose(best_of_both(forward, backward).poses, truth)
-
-
-def test_drift_that_shows_at_the_far_key_frame_is_taken_out():
-    truth = line(61)
-    forward, backward = sightings(truth, 0), sightings(truth, -1)
-    forward.poses[:, 1] += np.linspace(0, 8, 61)
-    backward.poses[:, 1] += np.linspace(8, 0, 61)
-    assert overlap(closest(forward, backward).poses, truth).min() < 0.8
-    assert overlap(best_of_both(forward, backward).poses, truth).min() > 0.93
+def test_smoothing_takes_out_jitter_and_keeps_a_jolt():
+    truth = line(40)
+    truth[30, 1] += 12
+    seen = sightings(truth, 0)
+    seen.poses[5:20, 1] += 0.4 * (-1) ** np.arange(15)
+    errors = np.abs(settle(seen, seen.followed)[0] - truth)[:, 1]
+    assert errors[7:18].max() < 0.3
+    assert errors[25:].max() < 0.4
 
 
 def test_reviews_name_the_span_its_cause_and_its_middle():
@@ -92,9 +66,19 @@ def test_reviews_name_the_span_its_cause_and_its_middle():
     states[10:31], confidence[10:31] = State.LOST, 0
     agreement[50:61], confidence[80:87], confidence[95] = 0, 0.4, 0.7
     found = reviews(1000, states, confidence, agreement)
-    assert [(each.start, each.end, each.frame, each.reason) for each in found] == [
-        (1010, 1030, 1020, "lost"),
-        (1050, 1060, 1055, "passes_disagree"),
-        (1080, 1086, 1083, "low_confidence"),
+    assert [(each.start, each.end, each.reason) for each in found] == [
+        (1010, 1030, "lost"),
+        (1050, 1060, "passes_disagree"),
+        (1080, 1086, "low_confidence"),
     ]
+    assert all(each.start <= each.frame <= each.end for each in found)
+    assert [each.frame for each in reviews(1000, states, confidence, np.ones(100))] == [1020, 1083]
     assert found[0].severity > found[1].severity > found[2].severity
+
+
+def test_a_review_points_towards_the_side_where_the_passes_are_looser():
+    states, confidence, agreement = np.full(100, State.TRACKED, np.uint8), np.ones(100), np.ones(100)
+    confidence[10:31], agreement[31:] = 0.4, 0.85
+    [found] = reviews(0, states, confidence, agreement)
+    assert (found.start, found.end) == (10, 30)
+    assert 23 < found.frame < 30

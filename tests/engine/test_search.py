@@ -43,7 +43,7 @@ def test_the_filter_finds_its_target_among_new_surroundings():
     rng, window = np.random.default_rng(0), transform(25, 25, 25, 1)
     first, second = rng.normal(0, 0.2, (2, 8, 25, 25)).astype(np.float32)
     second[:, 5:12, 12:19] = first[:, 9:16, 9:16]
-    response = CorrelationFilter(window.forward(first), [], 25, np.array([7.0, 7.0])).respond(
+    response = CorrelationFilter(window.forward(first), [], [], 25, np.array([7.0, 7.0])).respond(
         window.forward(second)
     )
     np.testing.assert_allclose(peaks(response, 1)[0, :2] / 2, [3, -4], atol=0.2)
