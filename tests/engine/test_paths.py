@@ -64,15 +64,16 @@ def test_smoothing_takes_out_jitter_and_keeps_a_jolt():
 def test_reviews_name_the_span_its_cause_and_its_middle():
     states, confidence, agreement = np.full(100, State.TRACKED, np.uint8), np.ones(100), np.ones(100)
     states[10:31], confidence[10:31] = State.LOST, 0
-    agreement[50:61], confidence[80:87], confidence[95] = 0, 0.4, 0.7
+    agreement[45:66], confidence[50:61] = 0, 0.6
+    confidence[80:87], confidence[95] = 0.4, 0.7
     found = reviews(1000, states, confidence, agreement)
     assert [(each.start, each.end, each.reason) for each in found] == [
         (1010, 1030, "lost"),
-        (1050, 1060, "passes_disagree"),
+        (1049, 1060, "passes_disagree"),
         (1080, 1086, "low_confidence"),
     ]
     assert all(each.start <= each.frame <= each.end for each in found)
-    assert [each.frame for each in reviews(1000, states, confidence, np.ones(100))] == [1020, 1083]
+    assert [each.frame for each in reviews(1000, states, confidence, np.ones(100))] == [1020, 1055, 1083]
     assert found[0].severity > found[1].severity > found[2].severity
 
 
