@@ -72,9 +72,8 @@ class Trackers:
         if before and after and self._settings.fusion != "none":
             return self._both_ways(span, before, after)
         if before:
-            return Pass(
-                before, range(before.frame + 1, span.last + 1), partial(self._make, span, before)
-            ), None
+            frames = range(before.frame + 1, span.last + 1)
+            return Pass(before, frames, partial(self._make, span, before)), None
         assert after
         return None, Pass(after, range(span.lead, span.first - 1, -1), partial(self._make, span, after))
 
