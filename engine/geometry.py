@@ -69,7 +69,7 @@ def overlap(first: Doubles, second: Doubles) -> Doubles:
     high = np.minimum(first[..., :2] + first[..., 2:4] / 2, second[..., :2] + second[..., 2:4] / 2)
     shared = np.maximum(high - low, 0).prod(axis=-1)
     union = first[..., 2:4].prod(axis=-1) + second[..., 2:4].prod(axis=-1) - shared
-    return np.asarray(np.nan_to_num(shared / union))
+    return np.asarray(np.fmax(shared / union, 0))
 
 
 def agreement_of(first: Doubles, second: Doubles) -> Doubles:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from engine.points import fill
 from engine.presets import Settings, settings_for
+from engine.settle import Sightings
 from engine.spans import Span, absences_of, spans_of
 from engine.sweep import Pass, Sweep
 from engine.task import Target, Task
@@ -21,7 +22,7 @@ _BATCH = 256
 """Spans tracked together. It bounds the trackers and the studied key frames in memory."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Work:
     """A span that has to be tracked, and where its points go."""
 
@@ -30,31 +31,48 @@ class _Work:
     trajectory: Trajectory
     forward: Pass | None
     backward: Pass | None
+    stand_in: Sightings | None = None
+    """What replaces a backward pass that turns out to be needless."""
+
+    def spare_backward(self) -> None:
+        """Call it once the forward pass has run."""
+        if self.forward and self.backward:
+            self.stand_in = self.trackers.stand_in(self.span, self.forward)
+        if self.stand_in:
+            self.backward = None
 
 
 class _Batch:
     """Spans that share their reading of the video: of the key frames, then forward, then backward."""
 
     def __init__(self, works: Sequence[_Work]) -> None:
+        self._works = works
         self._students: dict[int, set[Trackers]] = {}
         for work in works:
             for number in work.trackers.keys_needed(work.span):
                 self._students.setdefault(number, set()).add(work.trackers)
         self._forward = Sweep([work.forward for work in works if work.forward], backward=False)
-        self._backward = Sweep([work.backward for work in works if work.backward], backward=True)
+        self._most_backward = len(self._backward())
 
     def __len__(self) -> int:
-        return len(self._students) + len(self._forward) + len(self._backward)
+        return len(self._students) + len(self._forward) + self._most_backward
+
+    def _backward(self) -> Sweep:
+        return Sweep([work.backward for work in self._works if work.backward], backward=True)
 
     def run(self, video: Video) -> Iterator[None]:
-        """Yields after each frame."""
+        """Yields for each frame that it reads or is spared."""
         for number, students in sorted(self._students.items()):
             frame = video.frame(number)
             for trackers in students:
                 trackers.study(frame)
             yield
         yield from self._forward.run(video)
-        yield from self._backward.run(video)
+        for work in self._works:
+            work.spare_backward()
+        backward = self._backward()
+        yield from repeat(None, self._most_backward - len(backward))
+        yield from backward.run(video)
         for trackers in set().union(*self._students.values()):
             trackers.forget()
 
@@ -86,8 +104,8 @@ def track(
             if progress:
                 progress(done, total)
     for work in works:
-        passes = [one.sightings() if one else None for one in (work.forward, work.backward)]
-        fill(work.trajectory, work.span, passes[0], passes[1], settings)
+        forward, backward = (one.sightings() if one else None for one in (work.forward, work.backward))
+        fill(work.trajectory, work.span, forward, backward or work.stand_in, settings)
     for trajectory in trajectories:
         trajectory.review.sort(key=lambda review: (-review.severity, review.start))
     return trajectories

@@ -9,7 +9,7 @@ from engine.appearance import Appearance, disturbed
 from engine.arrays import Floats
 from engine.bitracking.baseline import FirstFrameAppearance
 from engine.bitracking.model import AnchoredAppearance, KeyFrameAppearance
-from engine.bitracking.second_pass import SecondPass
+from engine.bitracking.second_pass import SecondPass, retraced, verified
 from engine.features import Descriptor
 from engine.features.patches import grid_for
 from engine.geometry import pose_of
@@ -18,6 +18,7 @@ from engine.presets import Settings
 from engine.search.blind import BlindSearch
 from engine.search.guided import GuidedSearch
 from engine.search.response import Example, example_of
+from engine.settle import Sightings
 from engine.spans import Key, Span
 from engine.sweep import Pass, Tracker
 from engine.task import Target
@@ -76,6 +77,12 @@ class Trackers:
             return Pass(before, frames, partial(self._make, span, before)), None
         assert after
         return None, Pass(after, range(span.lead, span.first - 1, -1), partial(self._make, span, after))
+
+    def stand_in(self, span: Span, forward: Pass) -> Sightings | None:
+        """What to take for a span's backward pass, if the finished forward one makes it needless."""
+        assert span.after
+        seen, far = forward.sightings(), self._poses[span.after.frame]
+        return retraced(seen, far) if self._settings.fusion == "best_path" and verified(seen, far) else None
 
     def _both_ways(self, span: Span, before: Key, after: Key) -> tuple[Pass, Pass]:
         """Each runs on to the far key frame, which shows whether it held."""

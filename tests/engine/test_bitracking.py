@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from engine.geometry import box_of, corners_of, overlap, pose_of
+from engine.run import track
 from engine.search.hypothesis import Hypothesis
 from engine.search.response import ResponseMap, example_of
+from engine.task import Target, Task
 from engine.trajectory import State
 from tests.engine.scenes import Scene, texture, wander
 
@@ -63,3 +65,20 @@ def test_batches_of_spans_give_the_same_points_as_one(monkeypatch):
     whole = scene.track(keys, **options)
     monkeypatch.setattr("engine.run._BATCH", 3)
     np.testing.assert_array_equal(scene.track(keys, **options).boxes, whole.boxes)
+
+
+def test_a_short_span_that_the_forward_pass_verifies_is_not_read_backward():
+    scene, heard = Scene(wander(121), hidden=range(28, 34)), []
+    task = Task([Target("1", scene.keys(0, 20, 40, 120))], 0, 120, "bitracking")
+    [result] = track(scene, task, lambda done, total: heard.append((done, total)))
+    assert [scene.reads[n] for n in (10, 30, 80)] == [1, 2, 2]
+    assert scene.overlaps(result)[:21].min() > 0.9
+    assert result.confidence[:21].min() > 0.9
+    assert heard == [(done, len(heard)) for done in range(1, len(heard) + 1)]
+
+
+def test_a_pass_that_is_sure_but_misses_the_far_box_is_checked_backward():
+    scene = Scene(wander(21))
+    result = scene.track({**scene.keys(0), 20: (20, 170, 36, 48)}, engine="bitracking")
+    assert scene.reads[10] == 2
+    assert result.review != []

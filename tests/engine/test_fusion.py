@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine.bitracking.fusion import best_of_both, closest
+from engine.bitracking.second_pass import retraced, verified
 from engine.geometry import box_of, overlap, resized
 from engine.settle import Sightings
 from tests.engine.scenes import line, sightings
@@ -89,3 +90,10 @@ def test_a_resized_pose_has_the_box_asked_for_and_keeps_its_turn(turn):
     pose = resized(np.array([5.0, 6, 20, 40, turn, 0]), np.array([33.0, 27]))
     np.testing.assert_allclose(box_of(pose)[2:], (33, 27))
     assert pose[[0, 1, 4, 5]].tolist() == [5, 6, turn, 0]
+
+
+def test_the_end_error_of_a_verified_pass_is_spread_over_the_span():
+    truth = line(21)
+    forward = sightings(truth + np.linspace(0, (1, -1, 0.5, 1, 0, 0), 21), 0)
+    assert verified(forward, truth[-1])
+    np.testing.assert_allclose(best_of_both(forward, retraced(forward, truth[-1])).poses, truth, atol=0.08)
