@@ -16,7 +16,7 @@ class Timed:
     trajectories: list[Trajectory]
     frames_read: int
     decoding_seconds: float
-    """Processor time inside the video's iterators."""
+    """Processor time inside the video."""
     tracking_seconds: float
     """All other processor time, over every thread."""
     total_seconds: float
@@ -34,6 +34,12 @@ class TimedVideo(Video):
 
     def backward(self, first: int, last: int) -> Iterator[Frame]:
         return self._timed(super().backward(first, last))
+
+    def hold(self, first: int, last: int) -> bool:
+        began = time.process_time()
+        held = super().hold(first, last)
+        self.decoding_seconds += time.process_time() - began
+        return held
 
     def _timed(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         while True:

@@ -1,17 +1,15 @@
 """Running a task on a video: plan the passes, sweep forward and backward, then settle each span."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, repeat
+from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from engine.batch import Batch, Work
 from engine.points import fill
 from engine.presets import Settings, settings_for
-from engine.settle import Sightings
 from engine.spans import Span, absences_of, spans_of
-from engine.sweep import Pass, Sweep
 from engine.task import Target, Task
 from engine.trackers import Trackers
 from engine.trajectory import State, Trajectory
@@ -20,61 +18,6 @@ from engine.video import Video
 _THREADS = ThreadpoolController()
 _BATCH = 256
 """Spans tracked together. It bounds the trackers and the studied key frames in memory."""
-
-
-@dataclass
-class _Work:
-    """A span that has to be tracked, and where its points go."""
-
-    span: Span
-    trackers: Trackers
-    trajectory: Trajectory
-    forward: Pass | None
-    backward: Pass | None
-    stand_in: Sightings | None = None
-    """What replaces a backward pass that turns out to be needless."""
-
-    def spare_backward(self) -> None:
-        """Call it once the forward pass has run."""
-        if self.forward and self.backward:
-            self.stand_in = self.trackers.stand_in(self.span, self.forward)
-        if self.stand_in:
-            self.backward = None
-
-
-class _Batch:
-    """Spans that share their reading of the video: of the key frames, then forward, then backward."""
-
-    def __init__(self, works: Sequence[_Work]) -> None:
-        self._works = works
-        self._students: dict[int, set[Trackers]] = {}
-        for work in works:
-            for number in work.trackers.keys_needed(work.span):
-                self._students.setdefault(number, set()).add(work.trackers)
-        self._forward = Sweep([work.forward for work in works if work.forward], backward=False)
-        self._most_backward = len(self._backward())
-
-    def __len__(self) -> int:
-        return len(self._students) + len(self._forward) + self._most_backward
-
-    def _backward(self) -> Sweep:
-        return Sweep([work.backward for work in self._works if work.backward], backward=True)
-
-    def run(self, video: Video) -> Iterator[None]:
-        """Yields for each frame that it reads or is spared."""
-        for number, students in sorted(self._students.items()):
-            frame = video.frame(number)
-            for trackers in students:
-                trackers.study(frame)
-            yield
-        yield from self._forward.run(video)
-        for work in self._works:
-            work.spare_backward()
-        backward = self._backward()
-        yield from repeat(None, self._most_backward - len(backward))
-        yield from backward.run(video)
-        for trackers in set().union(*self._students.values()):
-            trackers.forget()
 
 
 def track(
@@ -94,9 +37,9 @@ def track(
     for target, trajectory in zip(task.targets, trajectories, strict=True):
         trackers = Trackers(target, settings, task.seed)
         for span in _reuse(target, trajectory):
-            works.append(_Work(span, trackers, trajectory, *trackers.passes(span)))
+            works.append(Work(span, trackers, trajectory, *trackers.passes(span)))
     works.sort(key=lambda work: work.span.first)
-    batches = [_Batch(works[first : first + _BATCH]) for first in range(0, len(works), _BATCH)]
+    batches = [Batch(works[first : first + _BATCH]) for first in range(0, len(works), _BATCH)]
     total = sum(map(len, batches))
     # The matrices are too small to gain from threads, and one thread gives the same sums everywhere.
     with _THREADS.limit(limits=1):

@@ -46,6 +46,10 @@ class Pass:
             np.zeros((rows, 2)),
         )
 
+    def ends(self) -> tuple[int, int]:
+        """The first and last frame that it reads, in the video's order."""
+        return min(self.origin, self.frames[-1]), max(self.origin, self.frames[-1])
+
     def see(self, frame: Frame) -> bool:
         """Take the next frame, the origin first. Returns whether more are wanted."""
         if self._tracker is None:
@@ -66,7 +70,7 @@ class Pass:
         return Sightings(self._poses[order], self._odds[order], self._followed[order], scene[order])
 
 
-def _merged(intervals: Iterable[list[int]]) -> list[list[int]]:
+def _merged(intervals: Iterable[tuple[int, int]]) -> list[list[int]]:
     merged: list[list[int]] = []
     for first, last in sorted(intervals):
         if merged and first <= merged[-1][1] + 1:
@@ -81,7 +85,7 @@ class Sweep:
 
     def __init__(self, passes: Sequence[Pass], backward: bool) -> None:
         self._passes, self._backward = passes, backward
-        self._ranges = _merged(sorted((one.origin, one.frames[-1])) for one in passes)
+        self._ranges = _merged(one.ends() for one in passes)
 
     def __len__(self) -> int:
         return sum(last - first + 1 for first, last in self._ranges)

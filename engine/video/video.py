@@ -25,6 +25,8 @@ _SEEK_FRAMES = 4
 _SHORTEST_RUN = 16
 # Frames held below the range asked for, in the hope that the next range is there.
 _SPARE_FRAMES = 300
+# The most frames that are spilled only to save decoding them again.
+_LONGEST_HELD = 320
 
 
 def index_video(path: StrPath, limits: Limits | None = None) -> VideoIndex:
@@ -104,16 +106,34 @@ class Video:
         turn = self.index.orientation.apply
         for number in range(last, first - 1, -1):
             if self._store is None or number not in self._store.span:
-                self._store = self._hold(first, number)
+                self._store = self._group_up_to(first, number)
             yield turn(self._store[number])
+
+    def hold(self, first: int, last: int) -> bool:
+        """Keeps a short range, so that reading it both ways decodes it once. Returns whether it did.
+
+        It stays until another is held or read backward.
+        """
+        self._check(first, last)
+        span = range(first, last + 1)
+        if self._store is None or self._store.span != span:
+            self._drop_store()
+            if len(span) > max(self._in_memory, _LONGEST_HELD):
+                return False
+            store = self._new_store(span)
+            if store.span != span:
+                store.close()
+                return False
+            self._store = self._filled(store)
+        return True
 
     def _check(self, first: int, last: int) -> None:
         if not 0 <= first <= last < self.index.frames:
             raise IndexError(f"Frames {first} to {last} are not within 0 to {self.index.frames - 1}.")
 
-    def _hold(self, first: int, last: int) -> FrameStore:
+    def _group_up_to(self, first: int, last: int) -> FrameStore:
         """Decodes and stores the frames from a key picture up to `last`."""
-        width, height, in_memory = self.index.width, self.index.height, self._in_memory
+        in_memory = self._in_memory
         held_from = self._store.span.start if self._store else -1
         self._drop_store()
         self._seek(max(last - min(_SHORTEST_RUN, in_memory) + 1, first))
@@ -121,10 +141,15 @@ class Video:
         # A very long group is spilled whole only once a second range shows that it will be read.
         if not (held_from > last and self._source.key_before(held_from) <= last):
             start = max(start, min(first - _SPARE_FRAMES, last - in_memory + 1))
-        store = FrameStore(range(start, last + 1), width, height, in_memory, self._scratch)
+        return self._filled(self._new_store(range(start, last + 1)))
+
+    def _new_store(self, span: range) -> FrameStore:
+        return FrameStore(span, self.index.width, self.index.height, self._in_memory, self._scratch)
+
+    def _filled(self, store: FrameStore) -> FrameStore:
         try:
             for number in store.span:
-                store.append(self._source.frame(number, self._advance(number)))
+                store.append(self._decode(number))
         except BaseException:
             store.close()
             raise

@@ -70,6 +70,9 @@ class Scene:
     def backward(self, first, last):
         return map(self.frame, range(last, first - 1, -1))
 
+    def hold(self, first, last):
+        return last - first < 40
+
     def keys(self, *numbers):
         return {number: tuple(self.boxes[number]) for number in numbers}
 

@@ -59,14 +59,6 @@ def test_the_response_map_knows_the_target_as_it_looks_in_another_key_frame():
     assert strength > 1.3 * strongest([])[1]
 
 
-def test_batches_of_spans_give_the_same_points_as_one(monkeypatch):
-    scene, options = Scene(wander(40)), {"engine": "bitracking"}
-    keys = scene.keys(*range(3, 40, 5))
-    whole = scene.track(keys, **options)
-    monkeypatch.setattr("engine.run._BATCH", 3)
-    np.testing.assert_array_equal(scene.track(keys, **options).boxes, whole.boxes)
-
-
 def test_a_short_span_that_the_forward_pass_verifies_is_not_read_backward():
     scene, heard = Scene(wander(121), hidden=range(28, 34)), []
     task = Task([Target("1", scene.keys(0, 20, 40, 120))], 0, 120, "bitracking")

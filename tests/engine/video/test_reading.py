@@ -75,6 +75,28 @@ def test_falling_ranges_share_their_decoding(clip, length, decoded, tmp_path):
     assert decoded["pictures"] < 1.45 * COUNT
 
 
+@pytest.mark.parametrize("length", [3, 100])
+def test_held_ranges_are_decoded_once_for_both_ways(clip, length, decoded, tmp_path):
+    path, index, expected = clip
+    with Video(path, index, tmp_path, memory=LITTLE_MEMORY) as video:
+        for first in range(0, LAST, length):
+            last = min(first + length, LAST)
+            assert video.hold(first, last)
+            seen = list(map(planes_of, [*video.forward(first, last), *video.backward(first, last)]))
+            assert seen == expected[first : last + 1] + expected[first : last + 1][::-1]
+    assert decoded["pictures"] == COUNT
+
+
+def test_a_range_is_not_held_if_it_is_long_or_the_disk_is_full(clip, decoded, monkeypatch):
+    path, index, _ = clip
+    with Video(path, index, memory=LITTLE_MEMORY) as video:
+        assert not video.hold(0, LAST)
+        usage = shutil.disk_usage(path)._replace(free=1_000_000)
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+        assert not video.hold(0, 200)
+    assert decoded["pictures"] == 0
+
+
 def test_a_late_frame_is_decoded_from_its_own_group(clip, decoded):
     path, index, expected = clip
     with Video(path, index) as video:
@@ -99,6 +121,8 @@ def test_interleaved_and_abandoned_iterators_give_the_same_frames(clip):
         for _ in range(25):
             first = rng.randrange(COUNT - 40)
             iterators.append(rng.choice([video.forward, video.backward])(first, first + rng.randrange(40)))
+            if rng.random() < 0.3:
+                video.hold(first + 10, first + 40)
             iterator = rng.choice(iterators[-3:])
             seen += [frame for _, frame in zip(range(rng.randrange(30)), iterator, strict=False)]
     assert len(seen) > 100
