@@ -1,6 +1,8 @@
 """Cutting posed patches out of a frame. The cost depends on the patches' size, not on the frame's."""
 
 import math
+from collections.abc import Sequence
+from typing import cast
 
 import cv2
 import numpy as np
@@ -21,7 +23,8 @@ Grid = tuple[int, int]
 Levels = NDArray[np.uint8]
 
 _COARSE = 16
-"""Frame pixels to a patch pixel, along a side, from which a target counts as very large."""
+"""Frame pixels to a patch pixel, along a side, from which texture would alias even with twice the samples."""
+_EDGE = cv2.BORDER_REPLICATE
 
 
 def grid_for(pose: Doubles, cells: int) -> Grid:
@@ -62,68 +65,72 @@ def _coordinates(affines: Doubles, rows: int, columns: int) -> Floats:
     return out
 
 
+@kernel("UniTuple(i8, 4)(f8[:, :], i8, i8)")
+def _bounds(affine: Doubles, rows: int, columns: int) -> tuple[int, int, int, int]:
+    """Left, top, right and bottom of the pixels that a patch reads, with some to spare."""
+    x, y = (affine[:, 0] * columns + affine[:, 1] * rows) / 2 + affine[:, 2]
+    across, down = (np.abs(affine[:, 0]) * columns + np.abs(affine[:, 1]) * rows) / 2
+    return int(x - across) - 2, int(y - down) - 2, int(x + across) + 3, int(y + down) + 3
+
+
 def halved(levels: Levels) -> Levels:
     """The mean of each 2 by 2 block."""
     return np.asarray(cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def warp(plane: Levels, poses: Doubles, rows: int, columns: int, zoom: float = 1.0) -> Levels:
-    """The patches stacked in one (poses * rows, columns) picture, with the plane's edge repeated.
+def warp(
+    planes: Sequence[Levels], poses: Doubles, rows: int, columns: int, zoom: float = 1.0
+) -> list[Levels]:
+    """For each plane, the patches stacked in one (poses * rows, columns) picture, with its edge repeated.
 
-    `zoom` is the plane's size against the frame's.
+    The planes are alike in shape and layout. `zoom` is their size against the frame's.
     """
-    if abs(poses[0, 2]) * poses[0, 3] * zoom**2 > 4 * rows * columns:
-        # Bilinear sampling skips pixels when it shrinks to under half, so sample more finely and average.
-        return halved(_sample(plane, _affines(poses, zoom, 2 * rows, 2 * columns), 2 * rows, 2 * columns))
-    return _sample(plane, _affines(poses, zoom, rows, columns), rows, columns)
+    shrinkage = abs(poses.item(0, 2)) * poses.item(0, 3) * zoom**2 / (rows * columns)
+    # Bilinear sampling skips pixels when it shrinks to under half, so sample more finely and average.
+    halvings = int(shrinkage > 4) + int(shrinkage > _COARSE**2)
+    rows, columns = rows << halvings, columns << halvings
+    stacks = _sample(planes, _affines(poses, zoom, rows, columns), rows, columns)
+    for _ in range(halvings):
+        stacks = list(map(halved, stacks))
+    return stacks
 
 
-def _with_margin(plane: Levels, affine: Doubles, rows: int, columns: int) -> Levels:
-    """The part of a plane under a patch, its edge repeated, and `affine` moved to match.
+def _with_margin(planes: Sequence[Levels], affine: Doubles, rows: int, columns: int) -> Sequence[Levels]:
+    """The part of each plane under a patch, its edge repeated, and `affine` moved to match.
 
-    OpenCV warps four times as slowly beyond an edge. A patch that is inside, or sparse, keeps its plane.
+    OpenCV warps four times as slowly beyond an edge. A patch that is inside, or sparse, keeps its planes.
     """
-    (left, right), (top, bottom) = (
-        (
-            int(at + min(a * columns, 0) + min(b * rows, 0)) - 2,
-            int(at + max(a * columns, 0) + max(b * rows, 0)) + 3,
-        )
-        for a, b, at in affine.tolist()
-    )
-    height, width = plane.shape
+    left, top, right, bottom = _bounds(affine, rows, columns)
+    height, width = planes[0].shape
     margins = max(-top, 0), max(bottom - height, 0), max(-left, 0), max(right - width, 0)
     overlaps = left < width and top < height and right > 0 and bottom > 0
     if not (any(margins) and overlaps) or (right - left) * (bottom - top) > 8 * rows * columns:
-        return plane
-    affine[:, 2] -= left, top
-    inside = plane[max(top, 0) : bottom, max(left, 0) : right]
-    return np.asarray(cv2.copyMakeBorder(inside, *margins, cv2.BORDER_REPLICATE), np.uint8)
+        return planes
+    affine[0, 2] -= left
+    affine[1, 2] -= top
+    inside = slice(max(top, 0), bottom), slice(max(left, 0), right)
+    return [cast(Levels, cv2.copyMakeBorder(plane[inside], *margins, _EDGE)) for plane in planes]
 
 
-def _sample(plane: Levels, affines: Doubles, rows: int, columns: int) -> Levels:
+def _sample(planes: Sequence[Levels], affines: Doubles, rows: int, columns: int) -> list[Levels]:
     # OpenCV would copy a turned or mirrored view whole, so turn the coordinates instead.
-    if abs(plane.strides[1]) > abs(plane.strides[0]):
-        plane, affines = plane.T, affines[:, ::-1]
-    for axis in (0, 1):
-        if plane.strides[axis] < 0:
-            plane = np.flip(plane, axis)
-            affines[:, 1 - axis] = (0, 0, plane.shape[axis] - 1) - affines[:, 1 - axis]
+    if abs(planes[0].strides[1]) > abs(planes[0].strides[0]):
+        planes, affines = [plane.T for plane in planes], affines[:, ::-1]
+    for axis, stride in enumerate(planes[0].strides):
+        if stride < 0:
+            planes = [np.flip(plane, axis) for plane in planes]
+            affines[:, 1 - axis] = (0, 0, planes[0].shape[axis] - 1) - affines[:, 1 - axis]
     # One large patch is three times as fast through warpAffine, and many small ones through one remap.
     if len(affines) == 1:
-        plane = _with_margin(plane, affines[0], rows, columns)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        patches = cv2.warpAffine(plane, affines[0], (columns, rows), None, flags, cv2.BORDER_REPLICATE)
+        affine, flags = affines[0], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        planes = _with_margin(planes, affine, rows, columns)
+        stacks = [cv2.warpAffine(plane, affine, (columns, rows), None, flags, _EDGE) for plane in planes]
     else:
         x, y = _coordinates(affines, rows, columns)
-        patches = cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    return np.asarray(patches, np.uint8).reshape(-1, columns)
-
-
-def _warp_finely(plane: Levels, poses: Doubles, rows: int, columns: int, zoom: float = 1.0) -> Levels:
-    """`warp`, with four times the samples for targets so large that their texture would alias even then."""
-    if abs(poses[0, 2]) * poses[0, 3] * zoom**2 > _COARSE**2 * rows * columns:
-        return halved(warp(plane, poses, 2 * rows, 2 * columns, zoom))
-    return warp(plane, poses, rows, columns, zoom)
+        stacks = [
+            cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, _EDGE).reshape(-1, columns) for plane in planes
+        ]
+    return cast(list[Levels], stacks)
 
 
 class Patches:
@@ -131,13 +138,11 @@ class Patches:
 
     def __init__(self, frame: Frame, poses: Doubles, grid: Grid) -> None:
         self._frame, self._poses, self._grid = frame, poses, grid
-        self._stack = _warp_finely(frame.y, poses, grid[0] * CELL, grid[1] * CELL)
+        [self._stack] = warp([frame.y], poses, grid[0] * CELL, grid[1] * CELL)
         self.luma: Levels = self._stack.reshape(len(poses), grid[0] * CELL, grid[1] * CELL)
 
     def colours(self) -> Levels:
         """(3, poses, rows * 2, columns * 2): Y, U and V at half the luma's resolution."""
         rows, columns = self._grid[0] * 2, self._grid[1] * 2
-        chroma = [
-            _warp_finely(plane, self._poses, rows, columns, 0.5) for plane in (self._frame.u, self._frame.v)
-        ]
+        chroma = warp([self._frame.u, self._frame.v], self._poses, rows, columns, 0.5)
         return np.array([halved(self._stack), *chroma]).reshape(3, -1, rows, columns)

@@ -20,6 +20,19 @@ SPIN = 0.28
 _SMALLEST = 4.0
 
 
+class _Velocity:
+    """In a frame of reference that moves by `shift`. Vectors are complex numbers: x + iy."""
+
+    def __init__(self) -> None:
+        self.value = self.shift = 0j
+        self.error = 0.0
+
+    def learn(self, step: complex, frames: float, trust: float) -> None:
+        change = (step - self.shift - self.value) / frames
+        self.error += 0.25 * trust * (abs(change) - self.error)
+        self.value += AGILITY * change
+
+
 class Motion:
     """Keeps two velocities: against the scene, and against the picture, which holds when the camera follows.
 
@@ -28,16 +41,16 @@ class Motion:
 
     def __init__(self, pose: Doubles, width: int, height: int) -> None:
         self.last = self.expected = pose
-        self._frame_size = np.array([width, height], np.float64)
-        self._size_limits = np.minimum(pose[2:4], _SMALLEST), np.maximum(pose[2:4], 1.5 * self._frame_size)
-        self._velocities, self._shifts, self._errors = np.zeros((2, 2)), np.zeros((2, 2)), np.zeros(2)
+        self._width, self._height = width, height
+        self._size_limits = (
+            np.minimum(pose[2:4], _SMALLEST),
+            np.maximum(pose[2:4], (1.5 * width, 1.5 * height)),
+        )
+        self._velocities = _Velocity(), _Velocity()
+        self.size = math.sqrt(pose[2] * pose[3])
         self._surprise, self._spin = FIRST_SURPRISE * self.size, 0.0
         self.missed = 0.0
         """Frames since the target was last seen for sure."""
-
-    @property
-    def size(self) -> float:
-        return math.sqrt(self.last[2] * self.last[3])
 
     @property
     def spread(self) -> float:
@@ -46,28 +59,31 @@ class Motion:
 
     def predict(self, shift: Doubles) -> None:
         """Move `expected` on by a frame in which the scene shifted. `follow` or `coast` comes next."""
-        self._shifts[0] = shift
-        weights = (self._errors + 0.04 * self.size) ** -2
-        step = weights @ (self._velocities + self._shifts) / weights.sum()
-        self.expected = self.last.copy()
-        self.expected[:2] = np.minimum(np.maximum(self.last[:2] + step, 0), self._frame_size)
-        self.expected[4] += SPIN * self._spin
+        scene, picture = self._velocities
+        scene.shift = complex(*shift.tolist())
+        share = 1 / (1 + ((scene.error + 0.04 * self.size) / (picture.error + 0.04 * self.size)) ** 2)
+        step = share * (scene.value + scene.shift) + (1 - share) * picture.value
+        x, y, width, height, turn, skew = self.last.tolist()
+        x, y = min(max(x + step.real, 0), self._width), min(max(y + step.imag, 0), self._height)
+        self.expected = np.array([x, y, width, height, turn + SPIN * self._spin, skew])
 
     def coast(self) -> None:
         self.last = self.expected
-        self._velocities *= COASTING
+        for velocity in self._velocities:
+            velocity.value *= COASTING
         self._spin *= COASTING
         self.missed += 1
 
     def follow(self, pose: Doubles, trust: float) -> None:
         """Take a result, first holding its size within limits."""
         pose[2:4] = np.minimum(np.maximum(pose[2:4], self._size_limits[0]), self._size_limits[1])
-        miss = math.dist(pose[:2], self.expected[:2])
+        now, last, expected = pose.tolist(), self.last.tolist(), self.expected.tolist()
+        miss = math.dist(now[:2], expected[:2])
         # A leap is a correction, and says nothing of the velocity.
         if miss < 1.5 * self.size:
-            changes = (pose[:2] - self.last[:2] - self._shifts - self._velocities) / (1 + self.missed)
-            self._errors += 0.25 * trust * (np.hypot(changes[:, 0], changes[:, 1]) - self._errors)
-            self._velocities += AGILITY * changes
+            for velocity in self._velocities:
+                velocity.learn(complex(now[0] - last[0], now[1] - last[1]), 1 + self.missed, trust)
         self._surprise += 0.1 * trust * (min(miss, 3 * self.size) - self._surprise)
-        self._spin += 0.3 * (pose[4] - self.last[4] - self._spin)
-        self.last, self.missed = pose, (self.missed + 1) * (1 - trust)
+        self._spin += 0.3 * (now[4] - last[4] - self._spin)
+        self.last, self.size = pose, math.sqrt(now[2] * now[3])
+        self.missed = (self.missed + 1) * (1 - trust)

@@ -165,8 +165,9 @@ class ResponseMap:
 
     def _axes(self, pose: Doubles) -> Doubles:
         """Rows: one map sample across and one down, in the frame's pixels."""
-        across, down = (pose[2:4] / (2 * self._cells)).tolist()
-        cos, sin, skew = math.cos(pose[4]), math.sin(pose[4]), pose[5]
+        _, _, width, height, turn, skew = pose.tolist()
+        across, down = width / (2 * self._cells.item(0)), height / (2 * self._cells.item(1))
+        cos, sin = math.cos(turn), math.sin(turn)
         return np.array(
             [[across * cos, across * sin], [down * (skew * cos - sin), down * (skew * sin + cos)]]
         )

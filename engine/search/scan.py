@@ -48,8 +48,8 @@ class Scan:
 
     def _colour_match(self, frame: Frame, pose: Doubles) -> Doubles:
         columns, rows = 2 * self._places
-        planes = [(frame.y, 1.0), (frame.u, 0.5), (frame.v, 0.5)]
-        colours = np.array([warp(plane, self._whole, rows, columns, zoom) for plane, zoom in planes])
+        luma = warp([frame.y], self._whole, rows, columns)
+        colours = np.array(luma + warp([frame.u, frame.v], self._whole, rows, columns, 0.5))
         box = np.maximum(1.6 * self._places * pose[2:4] / self._whole[0, 2:4], 1).astype(int)
         likelihood = self._response.palette.likelihood(colour_bins(colours))
         return np.asarray(cv2.blur(likelihood, box.tolist())[1::2, 1::2], np.float64)

@@ -24,7 +24,7 @@ def test_warping_equals_plain_interpolation_between_the_poses_corners(poses):
     plane = PICTURE[:, :, 0].copy()
     down, across = (np.indices((20, 16)) + 0.5) / np.array([20, 16])[:, None, None]
     for patch, (origin, right, _, below) in zip(
-        np.split(warp(plane, poses, 20, 16), len(poses)), corners_of(poses), strict=True
+        np.split(warp([plane], poses, 20, 16)[0], len(poses)), corners_of(poses), strict=True
     ):
         points = origin - 0.5 + across[..., None] * (right - origin) + down[..., None] * (below - origin)
         expected = map_coordinates(
@@ -37,16 +37,18 @@ def test_warping_equals_plain_interpolation_between_the_poses_corners(poses):
 @pytest.mark.parametrize("steps", [(1, 1), (1, -1), (-1, 1), (-1, -1)])
 @pytest.mark.parametrize("poses", [POSES, POSES[1:2]], ids=["many", "one"])
 def test_a_turned_view_gives_the_same_patches_as_its_copy(transposed, steps, poses):
-    plane = PICTURE[:, :, 0].copy()
-    view = (plane.T if transposed else plane)[:: steps[0], :: steps[1]]
+    planes = [PICTURE[:, :, channel].copy() for channel in (1, 2)]
+    views = [(plane.T if transposed else plane)[:: steps[0], :: steps[1]] for plane in planes]
     np.testing.assert_allclose(
-        warp(view, poses, 20, 16).astype(int), warp(view.copy(), poses, 20, 16), atol=1
+        np.array(warp(views, poses, 20, 16), int),
+        warp([view.copy() for view in views], poses, 20, 16),
+        atol=1,
     )
 
 
 def test_shrinking_averages_fine_stripes_away():
     stripes = np.tile(np.uint8([0, 0, 200, 200]), (128, 32))
-    np.testing.assert_allclose(warp(stripes, pose_of([(1, 0, 96, 96)]), 24, 24), 100, atol=1)
+    np.testing.assert_allclose(warp([stripes], pose_of([(1, 0, 96, 96)]), 24, 24), 100, atol=1)
 
 
 @pytest.mark.parametrize("direction", range(BINS))
