@@ -15,7 +15,7 @@ SHORT = 50
 """The most frames between the boxes for that. Given longer, a pass can drift away and back."""
 ALONGSIDE = 0.5
 """The overlap from which it may take over the forward pass's steps."""
-MOST_CARRIED = 2
+MOST_CARRIED = 3
 """Frames in a row that it does so without a look of its own."""
 
 
