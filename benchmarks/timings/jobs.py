@@ -36,8 +36,10 @@ def omrndl_length(bench: Bench) -> Findings:
 
 
 def bitracking_length(bench: Bench) -> Findings:
-    """Each video is a single span, which is the hardest case for reading backward."""
-    return _length(bench, "bitracking", 2 * LOOP, times_decoding=5)
+    """Each video is a single span. The first is held for both passes, and the others are decoded twice."""
+    held = bench.footage(HD, 2 * LOOP)
+    yield bench.job("1 object", held, held.task("bitracking"))
+    yield from _length(bench, "bitracking", 4 * LOOP, times_decoding=5)
 
 
 def _length(bench: Bench, engine: EngineName, frames: int, times_decoding: float) -> Findings:
@@ -58,7 +60,7 @@ def sizes(bench: Bench) -> Findings:
     yield bench.job("A target that fills the picture", hd, hd.task("omrndl", [WHOLE]))
 
     in_small, in_uhd = (
-        min(timed_track(each.path, each.task("omrndl")).tracking_seconds for _ in range(2))
+        min(timed_track(each.path, each.task("omrndl")).tracking_seconds for _ in range(5))
         for each in (small, uhd)
     )
     yield Timing(

@@ -1,6 +1,7 @@
 import numpy as np
 
 from benchmarks.stopwatch import TimedVideo
+from benchmarks.timings.__main__ import _duration
 from benchmarks.timings.inputs import LOOP, SMALL, make_footage
 from engine.video import Video
 
@@ -27,3 +28,7 @@ def test_every_way_of_reading_is_counted_once(footage):
         frames = [*video.forward(0, 2), *video.backward(5, 6), video.frame(9)]
     assert [frame.number for frame in frames] == [0, 1, 2, 6, 5, 9]
     assert video.frames_read == 6
+
+
+def test_a_time_that_rounds_to_a_second_is_printed_as_one():
+    assert list(map(_duration, (0.0123, 0.9994, 0.9996, 12.5))) == ["12.3 ms", "999 ms", "1.00 s", "12.50 s"]
