@@ -47,10 +47,13 @@ class Motion:
             np.maximum(pose[2:4], (1.5 * width, 1.5 * height)),
         )
         self._velocities = _Velocity(), _Velocity()
-        self.size = math.sqrt(pose[2] * pose[3])
         self._surprise, self._spin = FIRST_SURPRISE * self.size, 0.0
         self.missed = 0.0
         """Frames since the target was last seen for sure."""
+
+    @property
+    def size(self) -> float:
+        return math.sqrt(self.last[2] * self.last[3])
 
     @property
     def spread(self) -> float:
@@ -85,5 +88,4 @@ class Motion:
                 velocity.learn(complex(now[0] - last[0], now[1] - last[1]), 1 + self.missed, trust)
         self._surprise += 0.1 * trust * (min(miss, 3 * self.size) - self._surprise)
         self._spin += 0.3 * (now[4] - last[4] - self._spin)
-        self.last, self.size = pose, math.sqrt(now[2] * now[3])
-        self.missed = (self.missed + 1) * (1 - trust)
+        self.last, self.missed = pose, (self.missed + 1) * (1 - trust)
