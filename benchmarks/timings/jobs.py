@@ -36,10 +36,9 @@ def omrndl_length(bench: Bench) -> Findings:
 
 
 def bitracking_length(bench: Bench) -> Findings:
-    """Each video is a single span. The first is held for both passes, and the others are decoded twice."""
-    held = bench.footage(HD, 2 * LOOP)
-    yield bench.job("1 object", held, held.task("bitracking"))
-    yield from _length(bench, "bitracking", 4 * LOOP, times_decoding=5)
+    """Each video is a single span. The shortest is held for both passes, and the others are decoded twice."""
+    for frames in (2 * LOOP, 4 * LOOP):
+        yield from _length(bench, "bitracking", frames, times_decoding=5)
 
 
 def _length(bench: Bench, engine: EngineName, frames: int, times_decoding: float) -> Findings:
@@ -49,7 +48,7 @@ def _length(bench: Bench, engine: EngineName, frames: int, times_decoding: float
     )
     yield from (short, long)
     yield Check(f"One object in 1080p against decoding, {engine}", long.ratio, times_decoding, "times")
-    yield Check(f"Ten times the frames take, {engine}", long.seconds / short.seconds, 12, "times")
+    yield Check(f"Ten times {footage} take, {engine}", long.seconds / short.seconds, 12, "times")
 
 
 def sizes(bench: Bench) -> Findings:
