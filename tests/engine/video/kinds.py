@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -41,6 +42,14 @@ def x264(settings):
 OPEN_GOP = x264("open-gop=1:bframes=3:b-adapt=0:scenecut=0:keyint=10")
 X265 = {"x265-params": "log-level=none:pools=none:frame-threads=1:keyint=12", "preset": "ultrafast"}
 VARIABLE = [n for n in range(90) if n < 30 or n % 3 == 0]
+
+
+def write_av1(path):
+    """Run as root, SVT-AV1 gives the thread that opens it real-time priority for good. So it gets its own."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(
+            encode, path, "mp4", "libsvtav1", options={"preset": "12", "svtav1-params": "lp=1"}
+        ).result()
 
 
 class Pipe(io.RawIOBase):
@@ -260,7 +269,7 @@ KINDS = {
     "y4m": plain("yuv4mpegpipe", "rawvideo"),
     "mjpeg": plain("avi", "mjpeg", layout="yuvj422p"),
     "prores": plain("mov", "prores", layout="yuv422p10le"),
-    "av1": plain("mp4", "libsvtav1", options={"preset": "12", "svtav1-params": "lp=1"}),
+    "av1": Kind(write_av1),
     "gif": plain("gif", "gif", layout="rgb8"),
     "apng": plain("apng", "apng", layout="rgb24"),
     "zip of jpegs": Kind(jpeg_folder, rate=30),
