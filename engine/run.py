@@ -39,11 +39,11 @@ def track(
         for span in _reuse(target, trajectory):
             works.append(Work(span, trackers, trajectory, *trackers.passes(span)))
     works.sort(key=lambda work: work.span.first)
-    batches = [Batch(works[first : first + _BATCH]) for first in range(0, len(works), _BATCH)]
+    batches = [Batch(works[first : first + _BATCH], video) for first in range(0, len(works), _BATCH)]
     total = sum(map(len, batches))
     # The matrices are too small to gain from threads, and one thread gives the same sums everywhere.
     with _THREADS.limit(limits=1):
-        for done, _ in enumerate(chain.from_iterable(batch.run(video) for batch in batches), 1):
+        for done, _ in enumerate(chain.from_iterable(batch.run() for batch in batches), 1):
             if progress:
                 progress(done, total)
     for work in works:

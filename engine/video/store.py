@@ -1,10 +1,11 @@
-"""Decoded frames held for reading backward."""
+"""Decoded frames kept for reading again."""
 
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -18,49 +19,77 @@ _PADDING = 64
 _OBJECT_BYTES = 2048
 
 
-def frames_within(memory: int, width: int, height: int) -> int:
-    """How many decoded frames fit in so many bytes. At least one."""
-    return max(memory // ((width + _PADDING) * (height + _PADDING) * 3 // 2 + _OBJECT_BYTES), 1)
+class _Spilled(NamedTuple):
+    slot: int
+    shapes: list[tuple[int, ...]]
+    colour: Colour
 
 
 class FrameStore:
-    """A run of frames. The last, which are wanted first, stay in memory; the rest go to a nameless file."""
+    """A movable run of frames. The last `in_memory` stay in memory; the rest go to a nameless file."""
 
-    def __init__(self, span: range, width: int, height: int, room: int, scratch: Path | None) -> None:
-        """Holds as much of the end of `span` as fits, `room` frames of it in memory. See `self.span`."""
+    def __init__(self, width: int, height: int, memory: int, scratch: Path | None) -> None:
+        self.in_memory = max(memory // ((width + _PADDING) * (height + _PADDING) * 3 // 2 + _OBJECT_BYTES), 1)
+        self.span = range(0)
         self._frame_bytes = width * height + 2 * ((width + 1) // 2) * ((height + 1) // 2)
-        self._in_memory_from = max(span.stop - room, span.start)
+        self._scratch = scratch
+        self._frames: dict[int, Frame] = {}
+        self._spilled: dict[int, _Spilled] = {}
+        self._free_slots: list[int] = []
+        self._slots = 0
         self._file: IO[bytes] | None = None
-        if len(span) > room:
-            free = shutil.disk_usage(scratch or tempfile.gettempdir()).free
-            room += int(free * DISK_SHARE) // self._frame_bytes
-            self._file = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
-        self.span = span[-room:]
-        self._frames: list[Frame] = []
-        self._colours: list[Colour] = []
-        self._shapes: list[tuple[int, ...]] = []
 
-    def append(self, frame: Frame) -> None:
-        """Takes the frames of `span` in rising order."""
-        if self._file is None or frame.number >= self._in_memory_from:
-            self._frames.append(frame)
-            return
-        planes = (frame.y, frame.u, frame.v)
-        self._shapes = [plane.shape for plane in planes]
-        self._colours.append(frame.colour)
-        for plane in planes:
-            self._file.write(np.ascontiguousarray(plane).data)
-        self._file.flush()
+    def room_for(self, count: int) -> int:
+        """How many of `count` frames it could keep."""
+        if count <= self.in_memory:
+            return count
+        free = shutil.disk_usage(self._scratch or tempfile.gettempdir()).free // self._frame_bytes
+        return min(count, self.in_memory + int((free + self._slots) * DISK_SHARE))
+
+    def move_to(self, span: range, decode: Callable[[int], Frame]) -> None:
+        """Keeps the frames of `span` and no others. Those that it lacks are decoded in rising order."""
+        self.span = span
+        in_memory = span[-self.in_memory :]
+        self._free_slots += [self._spilled.pop(n).slot for n in list(self._spilled) if n not in span]
+        for number in [number for number in self._frames if number not in in_memory]:
+            frame = self._frames.pop(number)
+            if number in span:
+                self._spill(frame)
+        for number in span:
+            if number in self:
+                continue
+            if number in in_memory:
+                self._frames[number] = decode(number)
+            else:
+                self._spill(decode(number))
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._frames or number in self._spilled
 
     def __getitem__(self, number: int) -> Frame:
-        if self._file is None or number >= self._in_memory_from:
-            return self._frames[number - self._in_memory_from]
-        slot = number - self.span.start
-        y, u, v = (np.empty(shape, np.uint8) for shape in self._shapes)
+        if number in self._frames:
+            return self._frames[number]
+        assert self._file
+        slot, shapes, colour = self._spilled[number]
+        y, u, v = (np.empty(shape, np.uint8) for shape in shapes)
         os.preadv(self._file.fileno(), [y.data, u.data, v.data], slot * self._frame_bytes)
-        return Frame(number, y, u, v, self._colours[slot])
+        return Frame(number, y, u, v, colour)
 
     def close(self) -> None:
         self._frames.clear()
-        if self._file is not None:
+        self._spilled.clear()
+        if self._file:
             self._file.close()
+
+    def _spill(self, frame: Frame) -> None:
+        self._file = self._file or tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
+        if not self._free_slots:
+            self._free_slots.append(self._slots)
+            self._slots += 1
+        planes = (frame.y, frame.u, frame.v)
+        self._file.seek(self._free_slots[-1] * self._frame_bytes)
+        for plane in planes:
+            self._file.write(np.ascontiguousarray(plane).data)
+        self._file.flush()
+        shapes = [plane.shape for plane in planes]
+        self._spilled[frame.number] = _Spilled(self._free_slots.pop(), shapes, frame.colour)

@@ -14,7 +14,7 @@ from engine.video.frame import Frame
 from engine.video.images import Images, is_zip, scan_images
 from engine.video.index import VideoIndex
 from engine.video.scan import scan_container
-from engine.video.store import FrameStore, frames_within
+from engine.video.store import FrameStore
 
 StrPath = str | os.PathLike[str]
 
@@ -52,14 +52,13 @@ class Video:
         scratch: StrPath | None = None,
         memory: int = MEMORY_BYTES,
     ) -> None:
-        """Reading backward holds `memory` bytes, and spills the rest to `scratch` or the system's folder."""
+        """Kept frames take up to `memory` bytes. More spill to `scratch` or the system's folder."""
         self.index = index or index_video(path)
-        self._in_memory = frames_within(memory, self.index.width, self.index.height)
-        self._scratch = None if scratch is None else Path(scratch)
+        folder = None if scratch is None else Path(scratch)
+        self._store = FrameStore(self.index.width, self.index.height, memory, folder)
         self._file = Bytes(Path(path))
         packets = self.index.packets
         self._source = Decoder(self._file, self.index, packets) if packets else Images(self._file, self.index)
-        self._store: FrameStore | None = None
         self._damaged: set[int] = set()
         self._pictures: Iterator[Numbered] = iter(())
         self._current: Numbered | None = None
@@ -75,7 +74,7 @@ class Video:
         self.close()
 
     def close(self) -> None:
-        self._drop_store()
+        self._store.close()
         self._pictures, self._current, self._ahead = iter(()), None, None
         self._source.close()
         self._file.close()
@@ -89,6 +88,11 @@ class Video:
         where = f"frame {first}" if first == last else f"{len(self._damaged)} frames from {first} to {last}"
         return [f"The video is damaged: {where} could not be decoded in full."]
 
+    @property
+    def frames_in_memory(self) -> int:
+        """The longest range that is held without scratch space."""
+        return self._store.in_memory
+
     def frame(self, number: int) -> Frame:
         return next(self.forward(number, number))
 
@@ -97,68 +101,45 @@ class Video:
         self._check(first, last)
         turn = self.index.orientation.apply
         for number in range(first, last + 1):
-            store = self._store
-            yield turn(store[number] if store and number in store.span else self._decode(number))
+            yield turn(self._store[number] if number in self._store else self._decode(number))
 
     def backward(self, first: int, last: int) -> Iterator[Frame]:
         """Frames `last` down to `first`. Ranges asked for in falling order share their decoding."""
         self._check(first, last)
         turn = self.index.orientation.apply
         for number in range(last, first - 1, -1):
-            if self._store is None or number not in self._store.span:
-                self._store = self._group_up_to(first, number)
+            if number not in self._store:
+                self._store_group_up_to(first, number)
             yield turn(self._store[number])
 
-    def hold(self, first: int, last: int) -> bool:
-        """Keeps a short range, so that reading it both ways decodes it once. Returns whether it did.
+    def can_hold(self, count: int) -> bool:
+        """Whether so many frames are few enough to keep, and there is room for them."""
+        return count <= max(self.frames_in_memory, _LONGEST_HELD) and self._store.room_for(count) == count
 
-        It stays until another is held or read backward.
+    def hold(self, first: int, last: int) -> bool:
+        """Keeps a range if it can, so that reading it both ways decodes it once. Returns whether it did.
+
+        It stays until another is held or read backward. Frames that the next one shares are kept.
         """
         self._check(first, last)
-        span = range(first, last + 1)
-        if self._store is None or self._store.span != span:
-            self._drop_store()
-            if len(span) > max(self._in_memory, _LONGEST_HELD):
-                return False
-            store = self._new_store(span)
-            if store.span != span:
-                store.close()
-                return False
-            self._store = self._filled(store)
-        return True
+        if held := self.can_hold(last + 1 - first):
+            self._store.move_to(range(first, last + 1), self._decode)
+        return held
 
     def _check(self, first: int, last: int) -> None:
         if not 0 <= first <= last < self.index.frames:
             raise IndexError(f"Frames {first} to {last} are not within 0 to {self.index.frames - 1}.")
 
-    def _group_up_to(self, first: int, last: int) -> FrameStore:
-        """Decodes and stores the frames from a key picture up to `last`."""
-        in_memory = self._in_memory
-        held_from = self._store.span.start if self._store else -1
-        self._drop_store()
+    def _store_group_up_to(self, first: int, last: int) -> None:
+        """Decodes and stores the frames from a key picture up to `last`, or as many of the last as fit."""
+        in_memory, held_from = self.frames_in_memory, self._store.span.start
         self._seek(max(last - min(_SHORTEST_RUN, in_memory) + 1, first))
         start = self._position
         # A very long group is spilled whole only once a second range shows that it will be read.
         if not (held_from > last and self._source.key_before(held_from) <= last):
             start = max(start, min(first - _SPARE_FRAMES, last - in_memory + 1))
-        return self._filled(self._new_store(range(start, last + 1)))
-
-    def _new_store(self, span: range) -> FrameStore:
-        return FrameStore(span, self.index.width, self.index.height, self._in_memory, self._scratch)
-
-    def _filled(self, store: FrameStore) -> FrameStore:
-        try:
-            for number in store.span:
-                store.append(self._decode(number))
-        except BaseException:
-            store.close()
-            raise
-        return store
-
-    def _drop_store(self) -> None:
-        if self._store is not None:
-            self._store.close()
-            self._store = None
+        span = range(start, last + 1)
+        self._store.move_to(span[-self._store.room_for(len(span)) :], self._decode)
 
     def _decode(self, number: int) -> Frame:
         gap = number - self._position

@@ -45,6 +45,8 @@ def sightings(poses, key, odds=4.0):
 class Scene:
     """A textured target on `boxes`, turned by `angles`. `hidden` frames lack it; `cut` ones are elsewhere."""
 
+    frames_in_memory = 30
+
     def __init__(self, boxes, hidden=(), cut=(), angles=None):
         self.boxes, self._hidden, self._cut = boxes, {*hidden, *cut}, cut
         self._angles = np.zeros(len(boxes)) if angles is None else angles
@@ -70,8 +72,11 @@ class Scene:
     def backward(self, first, last):
         return map(self.frame, range(last, first - 1, -1))
 
+    def can_hold(self, count):
+        return count <= 40
+
     def hold(self, first, last):
-        return last - first < 40
+        return self.can_hold(last + 1 - first)
 
     def keys(self, *numbers):
         return {number: tuple(self.boxes[number]) for number in numbers}

@@ -4,13 +4,12 @@ import io
 import multiprocessing
 import random
 import shutil
-from collections import Counter
+import tempfile
 
 import numpy as np
 import pytest
 
 from engine.video import Frame, Video, VideoIndex, index_video
-from engine.video.container import Container
 from tests.engine.video.kinds import OPEN_GOP, longer_audio, x264
 from tests.engine.video.painting import encode, painted_number, planes_of
 
@@ -34,21 +33,6 @@ def clip(request, tmp_path_factory):
         frames = list(video.forward(0, LAST))
     assert [painted_number(frame.y) for frame in frames] == list(range(COUNT))
     return path, video.index, [planes_of(frame) for frame in frames]
-
-
-@pytest.fixture
-def decoded(monkeypatch):
-    """Counts the pictures that the decoder yields."""
-    counter = Counter()
-    decode = Container.decode
-
-    def counting(self, packets, ordinal):
-        for picture in decode(self, packets, ordinal):
-            counter["pictures"] += 1
-            yield picture
-
-    monkeypatch.setattr(Container, "decode", counting)
-    return counter
 
 
 def test_rising_ranges_decode_each_picture_once(clip, decoded):
@@ -84,6 +68,25 @@ def test_held_ranges_are_decoded_once_for_both_ways(clip, length, decoded, tmp_p
             assert video.hold(first, last)
             seen = list(map(planes_of, [*video.forward(first, last), *video.backward(first, last)]))
             assert seen == expected[first : last + 1] + expected[first : last + 1][::-1]
+    assert decoded["pictures"] == COUNT
+
+
+def test_a_sliding_range_decodes_each_picture_once_and_reuses_its_scratch_space(clip, decoded, monkeypatch):
+    path, index, expected = clip
+    rng, files, make = random.Random(2), [], tempfile.TemporaryFile
+    monkeypatch.setattr(
+        tempfile, "TemporaryFile", lambda **options: files.append(make(**options)) or files[-1]
+    )
+    first, last, seen = 0, 0, []
+    with Video(path, index, memory=LITTLE_MEMORY) as video:
+        while last < LAST:
+            last = min(max(last, first + rng.randrange(60)), LAST)
+            assert video.hold(first, last)
+            seen += [*video.forward(first, last), *video.backward(first, last)]
+            first = rng.randint(first, last)
+        (file,) = files
+        assert file.seek(0, io.SEEK_END) <= (60 - video.frames_in_memory) * 80 * 60 * 3 // 2
+    assert all(planes_of(frame) == expected[frame.number] for frame in seen)
     assert decoded["pictures"] == COUNT
 
 
