@@ -10,7 +10,7 @@ from benchmarks.timings.bench import Bench, Check, Findings, Timing
 from benchmarks.timings.floors import Floor, seconds_for
 from benchmarks.timings.inputs import HD, LOOP, MINUTE, SMALL, SPECK, UHD, WHOLE
 from benchmarks.timings.watch import watching
-from engine.task import EngineName
+from engine.task import EngineName, Task
 
 _NOISE = 1.25
 """Two times that ought to be equal count as such up to this ratio."""
@@ -88,6 +88,14 @@ def key_frames(bench: Bench) -> Findings:
     footage = bench.footage(SMALL, MINUTE)
     for count in (2, min(500, footage.frames // 3)):
         yield bench.job(f"{count} key frames", footage, footage.task("bitracking", keys=count))
+
+    footage = bench.footage(HD, 6 * LOOP)
+    last = footage.frames - 1
+    yield bench.job("A box every 20 frames", footage, footage.task("bitracking", keys=last // 20 + 2))
+    targets = [footage.target(n, [0, *range(30 * n + 10, last, 90), last]) for n in range(3)]
+    yield bench.job(
+        "3 objects, unaligned boxes every 90 frames", footage, Task(targets, 0, last, "bitracking")
+    )
 
 
 def refine(bench: Bench) -> Findings:
