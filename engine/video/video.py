@@ -133,6 +133,8 @@ class Video:
     def _store_group_up_to(self, first: int, last: int) -> None:
         """Decodes and stores the frames from a key picture up to `last`, or as many of the last as fit."""
         in_memory, held_from = self.frames_in_memory, self._store.span.start
+        # A seek may replace the decoder, and pictures that outlive theirs are freed only with the very last.
+        self._store.move_to(range(0), self._decode)
         self._seek(max(last - min(_SHORTEST_RUN, in_memory) + 1, first))
         start = self._position
         # A very long group is spilled whole only once a second range shows that it will be read.

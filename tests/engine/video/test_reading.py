@@ -5,11 +5,13 @@ import multiprocessing
 import random
 import shutil
 import tempfile
+import weakref
 
 import numpy as np
 import pytest
 
 from engine.video import Frame, Video, VideoIndex, index_video
+from engine.video.decoder import Decoder
 from tests.engine.video.kinds import OPEN_GOP, longer_audio, x264
 from tests.engine.video.painting import encode, painted_number, planes_of
 
@@ -98,6 +100,21 @@ def test_a_range_is_not_held_if_it_is_long_or_the_disk_is_full(clip, decoded, mo
         monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
         assert not video.hold(0, 200)
     assert decoded["pictures"] == 0
+
+
+def test_reading_backward_lets_go_of_a_group_before_it_seeks_the_next(clip, monkeypatch):
+    path, index, _ = clip
+    planes, alive, seek = [], [], Decoder.pictures
+
+    def counting(self, number):
+        alive.append(sum(plane() is not None for plane in planes))
+        return seek(self, number)
+
+    monkeypatch.setattr(Decoder, "pictures", counting)
+    with Video(path, index, memory=LITTLE_MEMORY) as video:
+        for first in (400, 0):
+            planes += [weakref.ref(frame.y) for frame in video.backward(first, first + 50)]
+    assert set(alive) == {0}
 
 
 def test_a_late_frame_is_decoded_from_its_own_group(clip, decoded):
