@@ -42,7 +42,7 @@ class _Leg:
 
     def __init__(self, works: Sequence[Work], video: Video) -> None:
         self.works = works
-        self.first, self.last = works[0].ends()[0], max(work.ends()[1] for work in works)
+        self.first, self.last = _ends_of(works)
         self.worth_holding = _worth_holding(works, video)
         self.lessons: Lessons = {}
         self.held_until = self.last
@@ -61,9 +61,14 @@ class _Leg:
         return self.most_backward - len(_backward(self.works))
 
 
+def _ends_of(works: Sequence[Work]) -> tuple[int, int]:
+    """The first and last frame that works in rising order read."""
+    return works[0].ends()[0], max(work.ends()[1] for work in works)
+
+
 def _worth_holding(works: Sequence[Work], video: Video) -> bool:
-    count = max(work.ends()[1] for work in works) + 1 - works[0].ends()[0]
-    return any(work.forward and work.backward for work in works) and video.can_hold(count)
+    first, last = _ends_of(works)
+    return any(work.forward and work.backward for work in works) and video.can_hold(last + 1 - first)
 
 
 def _legs_of(works: Sequence[Work], video: Video) -> list[_Leg]:

@@ -36,7 +36,6 @@ class FrameStore:
         self._frames: dict[int, Frame] = {}
         self._spilled: dict[int, _Spilled] = {}
         self._free_slots: list[int] = []
-        self._slots = 0
         self._file: IO[bytes] | None = None
 
     def room_for(self, count: int) -> int:
@@ -44,7 +43,7 @@ class FrameStore:
         if count <= self.in_memory:
             return count
         free = shutil.disk_usage(self._scratch or tempfile.gettempdir()).free // self._frame_bytes
-        return min(count, self.in_memory + int((free + self._slots) * DISK_SHARE))
+        return min(count, self.in_memory + int((free + self._slots()) * DISK_SHARE))
 
     def move_to(self, span: range, decode: Callable[[int], Frame]) -> None:
         """Keeps the frames of `span` and no others. Those that it lacks are decoded in rising order."""
@@ -81,11 +80,14 @@ class FrameStore:
         if self._file:
             self._file.close()
 
+    def _slots(self) -> int:
+        """How many frames long the file is."""
+        return len(self._spilled) + len(self._free_slots)
+
     def _spill(self, frame: Frame) -> None:
         self._file = self._file or tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
         if not self._free_slots:
-            self._free_slots.append(self._slots)
-            self._slots += 1
+            self._free_slots.append(self._slots())
         planes = (frame.y, frame.u, frame.v)
         self._file.seek(self._free_slots[-1] * self._frame_bytes)
         for plane in planes:
